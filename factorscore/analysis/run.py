@@ -1,0 +1,37 @@
+"""From a corpus to its result."""
+
+import math
+import time
+from collections.abc import Callable
+
+from factorscore.analysis.choice import choose_model
+from factorscore.analysis.fitting import Checkpoints
+from factorscore.analysis.overall import overall_auc
+from factorscore.analysis.results import Result
+from factorscore.analysis.rounds import score_rounds
+from factorscore.analysis.settings import Settings
+from factorscore.corpus.blocks import Blocks
+from factorscore.corpus.corpus import Corpus
+from factorscore.runtime.base import Runtime
+
+
+def run(
+    runtime: Runtime, corpus: Corpus, settings: Settings, checkpoints: Callable[[Blocks], Checkpoints] | None = None
+) -> Result:
+    """The result's tables of loadings can be read only while the runtime is open."""
+    choose_model(settings, len(settings.rounds))  # a wrong one is refused before the reading
+    started = time.monotonic()
+    blocks = corpus.blocks(runtime)
+    read = time.monotonic()
+    kept = checkpoints(blocks) if checkpoints else Checkpoints()
+    rounds = score_rounds(runtime, blocks, settings, kept)
+    return Result(
+        blocks.counts,
+        rounds,
+        uses_admitted=rounds[-1].uses_admitted,
+        uses_explained=rounds[-1].uses_explained,
+        overall_auc=overall_auc(runtime, blocks, settings, kept) if settings.overall else math.nan,
+        settings=corpus.settings | settings.to_dict(),
+        fingerprint=blocks.fingerprint,
+        timings={"reading": read - started, "rounds": time.monotonic() - read},
+    )

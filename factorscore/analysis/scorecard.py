@@ -1,0 +1,146 @@
+"""From a round's fits to its scorecard and tables."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from factorscore.analysis.fitting import Pending
+from factorscore.analysis.residual import RoundMatrix
+from factorscore.analysis.results import SCORES, Round, TableParts, in_memory
+from factorscore.corpus.blocks import Block, Blocks
+from factorscore.models.fits import Fit
+from factorscore.models.protocol import Model
+from factorscore.runtime.base import Runtime
+from factorscore.runtime.graph import Spread, each
+from factorscore.scores.cosines import gram_scores, stability_by_factor
+from factorscore.scores.holdout import holdout_scores
+from factorscore.scores.loadings import field_loadings, paragraph_loadings
+from factorscore.scores.tops import find_peaks, find_tops
+from factorscore.scores.users import find_users
+
+_NO_PARTNER = "no hidden entry has an empty cell in its program to be ranked against"
+_WHY_UNDEFINED = {
+    "auc": _NO_PARTNER,
+    "auc_error": _NO_PARTNER,
+    "auc_no_factors": _NO_PARTNER,
+    "auc_anywhere": "no empty cell was drawn",
+    "stability": "no sample of the paragraphs has any entries",
+}
+
+
+@dataclass
+class Findings:
+    """What one piece of scoring adds to a round."""
+
+    scores: dict[str, float] = field(default_factory=dict)
+    by_factor: dict[str, np.ndarray] = field(default_factory=dict)
+    tables: dict[str, TableParts] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """A fitted round. `rebuilt` is the fit at its entries."""
+
+    runtime: Runtime
+    corpus: Blocks
+    matrix: RoundMatrix
+    model: Model
+    fit: Fit
+    rebuilt: Spread[np.ndarray]
+
+    def start(self, refits: Sequence[Pending]) -> Callable[[], list[Findings]]:
+        """Score in the background, given the hold-out refit and then the samples' (or none). Call to wait."""
+        jobs = [self.runtime.in_background(self._describe)] if self.fit.summary.factors else []
+        if refits:
+            jobs.append(self.runtime.in_background(self._hold_out, refits[0]))
+            jobs.append(self.runtime.in_background(self._resample, refits[1:]))
+        return lambda: [job.result() for job in jobs]
+
+    def _hold_out(self, refit: Pending) -> Findings:
+        matrix = self.matrix
+        return Findings(holdout_scores(self.runtime, matrix.blocks, matrix.holdout, refit(), matrix.shape))
+
+    def _resample(self, refits: Sequence[Pending]) -> Findings:
+        stability = stability_by_factor(self.runtime, self.fit, (refit() for refit in refits))
+        return Findings({"stability": float(stability.mean()) if len(stability) else math.nan}, {"stability": stability})
+
+    def _describe(self) -> Findings:
+        runtime, blocks, labels, fit = self.runtime, self.matrix.blocks, self.corpus.labels, self.fit
+        peaks = find_peaks(runtime, fit)
+        tops, users = find_tops(runtime, blocks, labels, fit, peaks), find_users(runtime, blocks, labels, fit, peaks.W)
+        user_of, is_strong = users["factor"].to_numpy() - 1, users["strong_users"].to_numpy() > 0
+        strong_programs = np.bincount(user_of[is_strong], minlength=fit.summary.factors)
+        agreement = runtime.total(each(_agreement, blocks, self.rebuilt))
+        scores = gram_scores(runtime, fit, self.matrix.totals.squares, agreement) | {
+            "coverage": tops.covered / self.matrix.totals.entries,
+            "focus": float(np.median(tops.focus)),
+            "reach": float(np.mean(tops.programs > 1)),
+            "median_programs": float(np.median(tops.programs)),
+            "usage_reach": float(np.mean(strong_programs > 1)),
+            "programs_reached": len(users["program"].unique()) / self.corpus.counts.programs,
+        }
+        by_factor = {
+            "strength": fit.summary.strength,
+            "focus": tops.focus,
+            "class_loading": tops.class_loading,
+            "field_programs": tops.programs,
+            "user_programs": np.bincount(user_of, minlength=fit.summary.factors),
+            "strong_programs": strong_programs,
+        }
+        small = {"top_fields": tops.fields, "top_paragraphs": tops.paragraphs, "programs": users}
+        large = {"fields": self._by_block(field_loadings), "paragraphs": self._by_block(paragraph_loadings)}
+        return Findings(scores, by_factor, {name: in_memory(table) for name, table in small.items()} | large)
+
+    def _by_block(self, make: Callable[..., pa.Table]) -> TableParts:
+        """A table that is fetched one block at a time, while the runtime lasts."""
+        runtime, inputs = self.runtime, (self.matrix.blocks, self.corpus.labels, self.fit.factors)
+
+        def parts() -> Iterator[pa.Table]:
+            return map(runtime.fetch, each(make, *inputs))
+
+        return parts
+
+
+def _agreement(block: Block, rebuilt: np.ndarray) -> float:
+    return float(np.multiply(block.X.data, rebuilt, dtype=float).sum())
+
+
+def make_round(
+    matrix: RoundMatrix, corpus: Blocks, model: Model, fit: Fit | None, findings: Sequence[Findings], **known: Any
+) -> Round:
+    """`known` is what the caller adds, such as k."""
+    totals = matrix.totals
+    values: dict[str, Any] = {"min_occurrences": matrix.threshold, "columns": totals.columns, "entries": totals.entries}
+    values["uses_admitted"] = totals.ones / corpus.counts.entries
+    if totals.ones:
+        values["explained_by_earlier"] = 1 - totals.left / totals.ones
+    if fit:
+        values["class_share"] = totals.class_entries / totals.entries
+        values |= {"iterations": fit.summary.iterations, "converged": fit.summary.converged}
+    facts = dict(fit.summary.facts if fit else {}) | known.pop("facts", {})
+    values |= {key: value for part in findings for key, value in part.scores.items()} | known
+    values = {key: value for key, value in values.items() if key not in model.undefined}
+    reasons = (_WHY_UNDEFINED | dict(model.undefined)) if fit else {}
+    otherwise = "it was not computed" if fit else _why_empty(matrix)
+    undefined = {key: reasons.get(key, otherwise) for key in SCORES if math.isnan(values.get(key, math.nan))}
+    factors = fit.summary.factors if fit else 0
+    tables = _tables(factors, findings)
+    return Round(**values, factors=factors, model=model.name, facts=facts, undefined=undefined, tables=tables)
+
+
+def _why_empty(matrix: RoundMatrix) -> str:
+    if matrix.totals.ones:
+        return "earlier rounds explain every use in this round's columns"
+    return f"no column is used by {matrix.threshold} or more paragraphs"
+
+
+def _tables(factors: int, findings: Sequence[Findings]) -> dict[str, TableParts]:
+    if not factors:
+        return {}
+    columns = {name: values for part in findings for name, values in part.by_factor.items()}
+    table = pa.table({"factor": np.arange(1, factors + 1, dtype=np.int32), **columns})
+    return {"factors": in_memory(table)} | {name: parts for part in findings for name, parts in part.tables.items()}

@@ -1,0 +1,70 @@
+"""What a run is asked to do, checked before it starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral
+from typing import Any, Literal, NamedTuple
+
+from factorscore.errors import InputError
+
+AUTO, PER_PROGRAM = "auto", "per-program"
+MOST_FACTORS = 2048
+MOST_ROUNDS = 16
+
+K = int | Literal["auto", "per-program"]
+DEFAULT_ROUNDS: tuple[tuple[int, K], ...] = ((4, 30), (2, 10))
+
+
+class RoundSpec(NamedTuple):
+    min_occurrences: int
+    k: K
+
+
+@dataclass(frozen=True)
+class Settings:
+    rounds: tuple[RoundSpec, ...]
+    model: Any = "nmf"  # of the last round
+    seed: int = 42
+    max_iter: int = 500
+    overall: bool = False
+
+    @classmethod
+    def checked(cls, rounds: Sequence[tuple[int, K]], model: Any, seed: int, max_iter: int, overall: bool) -> "Settings":
+        try:
+            pairs = [(threshold, k) for threshold, k in rounds]
+        except (TypeError, ValueError):
+            raise InputError("Rounds are (min_occurrences, k) pairs, as in rounds=[(4, 30), (2, 10)].") from None
+        if not 1 <= len(pairs) <= MOST_ROUNDS:
+            raise InputError(f"A run has 1 to {MOST_ROUNDS} rounds, not {len(pairs)}.")
+        specs = tuple(RoundSpec(whole_number(threshold, "--min-occurrences", 1), checked_k(k)) for threshold, k in pairs)
+        if any(later.min_occurrences > earlier.min_occurrences for earlier, later in pairwise(specs)):
+            thresholds = " ".join(str(spec.min_occurrences) for spec in specs)
+            raise InputError(f"--min-occurrences {thresholds} rises from one round to the next. Put the highest first.")
+        return cls(specs, model, whole_number(seed, "--seed", 0), whole_number(max_iter, "--max-iter", 1), overall)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "min_occurrences": [spec.min_occurrences for spec in self.rounds],
+            "k": [spec.k for spec in self.rounds],
+            "model": self.model if isinstance(self.model, str) else repr(self.model),
+            "seed": self.seed,
+            "max_iter": self.max_iter,
+            "overall": self.overall,
+        }
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} takes a whole number of {least} or more, not {value!r}.")
+    return int(value)
+
+
+def checked_k(k: Any) -> K:
+    if k in (AUTO, PER_PROGRAM):
+        return k
+    if isinstance(k, str):
+        raise InputError(f"--k takes a number, '{AUTO}' or '{PER_PROGRAM}', not {k!r}.")
+    if whole_number(k, "--k", 1) > MOST_FACTORS:
+        raise InputError(f"--k is at most {MOST_FACTORS:,}, not {k:,}. For many small factors use --k {PER_PROGRAM}.")
+    return int(k)

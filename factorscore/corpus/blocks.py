@@ -1,0 +1,137 @@
+"""A corpus as blocks of whole programs."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from factorscore.corpus.directory import CLASS
+from factorscore.corpus.plan import Plan
+from factorscore.kernels.hashing import mix
+from factorscore.kernels.rows import add_rows, from_sorted, only
+from factorscore.runtime.graph import Spread
+from factorscore.runtime.sizes import Sized
+
+
+@dataclass(frozen=True)
+class Layout(Sized):
+    """What a block knows of its rows and columns, apart from their names.
+
+    Its shared columns come first, then its private ones, each in name order.
+    """
+
+    index: int  # among the blocks
+    run: range  # the blocks that its programs lie in: several only if it is part of one that is cut
+    row_hash: np.ndarray
+    program_of_row: np.ndarray
+    program_hash: np.ndarray
+    shared_ids: np.ndarray  # the numbers of its shared columns in the whole matrix
+    label: np.ndarray  # from here on, one item a column: its place in Labels
+    column_hash: np.ndarray
+    name_rank: np.ndarray
+    occurrences: np.ndarray
+    joins: np.ndarray  # it is a class column
+    owned: np.ndarray  # false in all blocks but one that have a shared column, so that it counts once
+    holds: sp.csr_array  # programs × columns
+
+    @property
+    def shared(self) -> int:
+        return len(self.shared_ids)
+
+    @property
+    def cut(self) -> bool:
+        return len(self.run) > 1
+
+    @property
+    def leads(self) -> bool:
+        """False in the later blocks of a program that is cut, so that the program counts once."""
+        return self.index == self.run[0]
+
+    def by_program(self, matrix: sp.csr_array) -> sp.csr_array:
+        """A matrix with the rows of each program added up."""
+        return add_rows(matrix, self.program_of_row, len(self.program_hash))
+
+    def cell_hashes(self, row: np.ndarray, column: np.ndarray, salt: np.uint64) -> np.ndarray:
+        return mix(mix(self.row_hash, salt)[row], self.column_hash[column])
+
+    def select(self, columns: np.ndarray) -> "Layout":
+        """The layout of just the columns that are true."""
+        names = ("label", "column_hash", "name_rank", "occurrences", "joins", "owned")
+        kept: dict[str, Any] = {name: getattr(self, name)[columns] for name in names}
+        shared_ids = self.shared_ids[columns[: self.shared]]
+        return replace(self, shared_ids=shared_ids, holds=select_columns(self.holds, columns), **kept)
+
+
+@dataclass(frozen=True)
+class Labels(Sized):
+    """A block's names."""
+
+    programs: pa.Array
+    paragraphs: pa.Array
+    keys: pa.Array
+
+    def columns(self, at: np.ndarray) -> dict[str, pa.Array]:
+        keys = self.keys.take(at)
+        return {"field": pc.binary_replace_slice(keys, 0, 1, ""), "is_class": pc.starts_with(keys, CLASS)}
+
+    def rows(self, layout: Layout, at: np.ndarray) -> dict[str, pa.Array]:
+        return {"program": self.programs.take(layout.program_of_row[at]), "paragraph": self.paragraphs.take(at)}
+
+
+@dataclass(frozen=True)
+class Block(Sized):
+    """A block of a matrix that is to be fitted."""
+
+    X: sp.csr_array
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The size of a corpus, and what reading did to it."""
+
+    programs: int
+    paragraphs: int
+    columns: int
+    entries: int
+    joined_by_class: int  # columns with two or more programs
+    joined_by_name: int
+    excluded: dict[str, int] = field(default_factory=dict)  # fields, by pattern
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A corpus, held by a runtime."""
+
+    chunks: Spread  # of corpus.matrix: sparse.COO, as wide as the whole matrix
+    layouts: Spread[Layout]
+    labels: Spread[Labels]
+    plan: Plan
+    heights: tuple[int, ...]
+    shared_columns: int
+    counts: Counts
+    fingerprint: str  # of the cells and the columns' programs, whatever the files and blocks
+    block_fingerprints: tuple[int, ...]
+
+
+def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
+    """The columns that are true."""
+    inside = only(matrix, columns[matrix.indices])
+    place = np.cumsum(columns, dtype=np.int32) - 1
+    return sp.csr_array((inside.data, place[inside.indices], inside.indptr), (matrix.shape[0], int(columns.sum())))
+
+
+def open_chunk(chunk: Any, layout: Layout) -> Block:
+    """A chunk of the corpus matrix, narrowed to its block's columns."""
+    row, column = chunk.coords
+    width = len(layout.label)
+    if width < chunk.shape[1] and len(column):
+        is_shared = column <= (layout.shared_ids[-1] if layout.shared else -1)
+        # Every private column is used in its block, so the highest number is the last column's.
+        local = column - (column.max() - width + 1)
+        local[is_shared] = np.searchsorted(layout.shared_ids, column[is_shared])
+        column = local
+    return Block(from_sorted(row, column, chunk.data, (chunk.shape[0], width)), layout)

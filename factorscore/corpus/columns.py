@@ -1,0 +1,106 @@
+"""A block's columns: made from its fields, widened by its programs' claims, and matched with other blocks' columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from factorscore.corpus import names
+from factorscore.corpus.directory import CLASS, EXCLUDED, FIELD, UNCLASSED, Answer, field_shards
+from factorscore.corpus.names import coded, codes_of, whole
+from factorscore.corpus.plan import Plan
+from factorscore.corpus.uses import Uses
+from factorscore.kernels.rows import add_rows, ones_at, row_of_each
+from factorscore.runtime.graph import Node, Spread, call, each, exchange
+from factorscore.runtime.sizes import Sized
+
+
+@dataclass(frozen=True)
+class Draft(Sized):
+    """A block before it knows of the others. Its columns are in no order, and some may be used only elsewhere."""
+
+    program: pa.DictionaryArray
+    paragraph: pa.Array
+    keys: pa.Array
+    cells: sp.csr_array
+    holds: sp.csr_array  # programs × columns
+
+    def occurrences(self) -> np.ndarray:
+        return np.bincount(self.cells.indices, minlength=len(self.keys))
+
+    def programs_per_column(self) -> np.ndarray:
+        return np.bincount(self.holds.indices, minlength=len(self.keys))
+
+
+def draft_blocks(uses: Spread[Uses], answers: Spread, claims: Spread, plan: Plan) -> Spread[Draft]:
+    drafts = each(_make_columns, uses, answers)
+    # A program cut across blocks holds all its columns in each of them.
+    held = each(_own_claims, drafts)
+    for run in plan.runs():
+        for block in run:
+            claims[block] = claims[block] + [held[other] for other in run if other != block]  # type: ignore[operator]
+    return each(_add_claims, drafts, claims)
+
+
+def find_shared(drafts: Spread[Draft], plan: Plan, shards: int) -> Node[pa.Table]:
+    """The used columns that two or more blocks hold, in name order, with their totals and their first block."""
+    if plan.blocks == 1:
+        return call(_list_shared, [])
+    leads = [plan.run_of_block(block)[0] == block for block in range(plan.blocks)]
+    listed = [call(_shard_columns, draft, i, leads[i], shards, home=draft.home) for i, draft in enumerate(drafts)]
+    return call(_list_shared, list(each(_find_repeats, exchange(listed, shards))))
+
+
+def _make_columns(uses: Uses, answers: list[Answer]) -> Draft:
+    class_numbers, classes = names.number([answer.classes for answer in answers])
+    column = np.empty(len(uses.fields), np.int32)
+    for at, answer, number in zip(field_shards(uses.fields, len(answers)), answers, class_numbers, strict=True):
+        column[at] = np.concatenate([number, [EXCLUDED, UNCLASSED]])[answer.verdicts]
+    alone = column == UNCLASSED
+    column[alone] = len(classes) + np.arange(alone.sum())
+    keys = pa.concat_arrays([names.joined(CLASS, classes), names.joined(FIELD, uses.fields.filter(alone))])
+    row, column = row_of_each(uses.cells), column[uses.cells.indices]
+    if not (kept := column != EXCLUDED).all():
+        row, column = row[kept], column[kept]
+    cells = ones_at(row, column, (len(uses.paragraph), len(keys)))
+    left = np.diff(cells.indptr) > 0
+    program, cells = names.compact(uses.program.filter(left)), cells if left.all() else cells[left]
+    holds = add_rows(cells, codes_of(program), len(program.dictionary))
+    return Draft(program, uses.paragraph.filter(left), keys, cells, holds)
+
+
+def _own_claims(draft: Draft) -> pa.Table:
+    program = coded(row_of_each(draft.holds), draft.program.dictionary)
+    return pa.table({"program": program, "column": coded(draft.holds.indices, draft.keys)})
+
+
+def _add_claims(draft: Draft, claims: list[pa.Table]) -> Draft:
+    tables = [_own_claims(draft), *claims]
+    # The draft's own names come first, and so keep their numbers.
+    program, column = (names.concatenate([whole(table[name]) for table in tables]) for name in ("program", "column"))
+    holds = ones_at(codes_of(program), codes_of(column), (len(program.dictionary), len(column.dictionary)))
+    cells = sp.csr_array((draft.cells.data, draft.cells.indices, draft.cells.indptr), (len(draft.program), holds.shape[1]))
+    return Draft(coded(codes_of(draft.program), program.dictionary), draft.paragraph, column.dictionary, cells, holds)
+
+
+def _shard_columns(draft: Draft, block: int, leads: bool, shards: int) -> list[pa.Table]:
+    counts = {"occurrences": draft.occurrences(), "programs": draft.programs_per_column() * leads}
+    small = {name: values.astype(np.int32) for name, values in counts.items()}
+    table = pa.table({"key": draft.keys, **small, "block": np.full(len(draft.keys), block, np.int16)})
+    return [table.take(at) for at in field_shards(draft.keys, shards)]
+
+
+def _find_repeats(parts: list[pa.Table]) -> pa.Table:
+    totals = [("occurrences", "sum"), ("programs", "sum"), ("block", "min"), ("block", "count")]
+    table = pa.concat_tables(parts).group_by("key", use_threads=False).aggregate(totals)
+    table = table.filter((pc.field("block_count") > 1) & (pc.field("occurrences_sum") > 0))
+    return table.select(["key", "occurrences_sum", "programs_sum", "block_min"]).rename_columns(_SHARED.names)
+
+
+_SHARED = pa.schema({"key": names.TEXT, "occurrences": pa.int64(), "programs": pa.int64(), "owner": pa.int16()})
+
+
+def _list_shared(parts: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables([_SHARED.empty_table(), *parts]).sort_by("key").combine_chunks()

@@ -1,0 +1,1 @@
+"""Usage and classes tables in every form that we take, read into Dask DataFrames of clean names."""

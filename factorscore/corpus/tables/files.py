@@ -1,0 +1,129 @@
+"""Finding the files that a path, folder, glob or URL stands for."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from factorscore.errors import InputError
+
+Location = str | os.PathLike[str]
+
+_TEXT_FILE = re.compile(r"\.(csv|tsv|tab|txt)(\.(gz|bz2|xz))?$", re.IGNORECASE)
+_SIDE_FILE = re.compile(r"(^|/)[._][^/=]*(/|$)|\.crc$|\$folder\$$")
+
+
+def without_secrets(text: object) -> str:
+    """Text with the user, password and query of every URL in it left out."""
+    text = re.sub(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:]*:[^\s@]*@", "", str(text))
+    return re.sub(r"(https?://[^\s?]*)\?[^\s'\"]*", r"\1", text)
+
+
+@contextmanager
+def reporting(what: str, mend: str) -> Iterator[None]:
+    """Turn whatever a file system or a parser raises into an input error. Each library has its own exceptions."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
+        cause = "no such file" if isinstance(error, FileNotFoundError) else cause
+        raise InputError(without_secrets(f"{what}: {cause[:300]}. {mend}")) from None
+
+
+def open_location(location: Location, options: dict[str, Any] | None) -> tuple[fsspec.AbstractFileSystem, str]:
+    with reporting(f"Cannot open {location}", "Check the URL, and that its fsspec package is installed."):
+        fs, path = fsspec.core.url_to_fs(os.fspath(location), **(options or {}))
+        fs.invalidate_cache()  # the files may have been rewritten since this process last listed them
+    return fs, path.rstrip("/") or "/"
+
+
+@dataclass(frozen=True)
+class File:
+    fs: fsspec.AbstractFileSystem
+    path: str
+    size: int
+
+    def __str__(self) -> str:
+        return self.path if isinstance(self.fs, LocalFileSystem) else without_secrets(self.fs.unstrip_protocol(self.path))
+
+    __repr__ = __str__
+
+    @property
+    def is_text(self) -> bool:
+        return bool(_TEXT_FILE.search(self.path.partition("?")[0]))
+
+    def partition_values(self) -> dict[str, str]:
+        """What Hive-style folders say of the rows, as text: `program=007` is not `program=7`."""
+        pairs = (folder.partition("=") for folder in self.path.split("/")[:-1] if "=" in folder)
+        return {unquote(key): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, _, value in pairs}
+
+    def check_visible(self) -> None:
+        """Raise unless this machine sees the same file."""
+        self.fs.invalidate_cache()
+        if self.fs.size(self.path) != self.size:
+            raise OSError(f"{self} has another size there")
+
+
+def find_files(locations: Sequence[Location], options: dict[str, Any] | None) -> list[File]:
+    files = []
+    for location in locations:
+        fs, path = open_location(location, options)
+        with reporting(f"Cannot list {location}", "Check the path and your access to it."):
+            found = _files_at(fs, path)
+        if not found:
+            raise InputError(f"No table at {without_secrets(location)}. Give a parquet or CSV file, a folder or a glob.")
+        files += found
+    return files
+
+
+def _files_at(fs: fsspec.AbstractFileSystem, path: str) -> list[File]:
+    if fs.isfile(path):
+        return [File(fs, path, fs.size(path))]
+    if fs.isdir(path):
+        return _parts_in(fs, path)
+    matches = fs.glob(path, detail=True)
+    shown = {name: info for name, info in sorted(matches.items()) if not _SIDE_FILE.search(name.rpartition("/")[2])}
+    found = [
+        [File(fs, name, info["size"])] if info["type"] == "file" and not info.get("islink") else _files_at(fs, name)
+        for name, info in shown.items()
+    ]
+    return list({file.path: file for files in found for file in files}.values())
+
+
+def _parts_in(fs: fsspec.AbstractFileSystem, folder: str) -> list[File]:
+    listing = {name[len(folder) :].lstrip("/"): (name, info) for name, info in fs.find(folder, detail=True).items()}
+    if any(name.startswith(("_delta_log/", ".hoodie/")) or name.endswith(".metadata.json") for name in listing):
+        raise InputError(
+            f"{folder} is a Delta, Hudi or Iceberg table, whose files also hold deleted rows. Export it as parquet."
+        )
+    files = []
+    for inner, (name, info) in sorted(listing.items()):
+        if inner and not inner.endswith("/") and not _SIDE_FILE.search(inner):
+            if info.get("islink"):  # a link's own size and type say nothing of its target
+                files += _parts_in(fs, name) if fs.isdir(name) else [File(fs, name, fs.size(name))]
+            else:
+                files.append(File(fs, name, info["size"]))
+    return files
+
+
+def tables_in_folder(location: Location, options: dict[str, Any] | None) -> dict[str, str]:
+    """What a corpus folder holds: its `usage` and `classes` tables, or cobble's `matrix`, by location."""
+    fs, path = open_location(location, options)
+    with reporting(f"Cannot list {location}", "Check the path and your access to it."):
+        inside = [name.rstrip("/").rpartition("/")[2] for name in fs.ls(path, detail=False)] if fs.isdir(path) else []
+    found: dict[str, str] = {}
+    for name in sorted(inside):
+        stem = _TEXT_FILE.sub("", name.lower()).removesuffix(".parquet").replace("matrix.npz", "matrix")
+        if stem in ("usage", "classes", "matrix"):
+            if stem in found:
+                raise InputError(f"{without_secrets(location)} holds two {stem} tables. Name the one to read.")
+            found[stem] = f"{os.fspath(location).rstrip('/')}/{name}"
+    return found

@@ -1,0 +1,1 @@
+"""Numba loops on plain arrays. They release the GIL and know nothing of Dask."""

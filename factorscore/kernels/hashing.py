@@ -1,0 +1,87 @@
+"""Every random choice is a hash of the seed and the names involved, so it survives any reordering or split."""
+
+import hashlib
+
+import numpy as np
+
+from factorscore.kernels.jit import helper, kernel
+
+
+def salt(*labels: object) -> np.uint64:
+    """A 64-bit number that stands for a seed and the purpose that it serves."""
+    text = "/".join(map(str, labels))
+    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little"))
+
+
+def mix(hashes: np.ndarray, other: np.ndarray | np.uint64) -> np.ndarray:
+    """Combine hashes with one other, or each with its own."""
+    return _mix(hashes, np.atleast_1d(other).astype(np.uint64, copy=False))
+
+
+def uniform(hashes: np.ndarray) -> np.ndarray:
+    """Hashes as numbers in [0, 1)."""
+    return (hashes >> np.uint64(11)).astype(np.float64) * 2.0**-53
+
+
+def below(hashes: np.ndarray, chance: float) -> np.ndarray:
+    """True for this share of all hashes."""
+    return hashes <= np.uint64(min(int(chance * 2**64), 2**64 - 1))
+
+
+def pick(hashes: np.ndarray, choices: np.ndarray | int) -> np.ndarray:
+    """A whole number below `choices` for each hash."""
+    return (uniform(hashes) * choices).astype(np.int64)
+
+
+def find_hashes(hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The place of each wanted hash among `hashes`, or -1."""
+    if not len(hashes):
+        return np.full(len(wanted), -1)
+    order = np.argsort(hashes)
+    place = order[np.searchsorted(hashes, wanted, sorter=order).clip(max=len(hashes) - 1)]
+    return np.where(hashes[place] == wanted, place, -1)
+
+
+@helper
+def _scramble(x: np.uint64) -> np.uint64:
+    """The finaliser of SplitMix64."""
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+@helper
+def _combine(x: np.uint64, y: np.uint64) -> np.uint64:
+    return _scramble(x * np.uint64(0x9E3779B97F4A7C15) + y)
+
+
+@kernel
+def _mix(hashes: np.ndarray, other: np.ndarray) -> np.ndarray:
+    out, step = np.empty(len(hashes), np.uint64), int(len(other) > 1)
+    for i in range(len(hashes)):
+        out[i] = _combine(hashes[i], other[i * step])
+    return out
+
+
+@kernel
+def hash_texts(offsets: np.ndarray, text: np.ndarray) -> np.ndarray:
+    """Hash each run of bytes `text[offsets[i]:offsets[i + 1]]`, by FNV-1a."""
+    out = np.empty(len(offsets) - 1, np.uint64)
+    for i in range(len(out)):
+        code = np.uint64(0xCBF29CE484222325)
+        for p in range(offsets[i], offsets[i + 1]):
+            code = (code ^ np.uint64(text[p])) * np.uint64(0x100000001B3)
+        out[i] = _scramble(code)
+    return out
+
+
+@kernel
+def random_rows(hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, width: int) -> np.ndarray:
+    """Give each hash a random vector, and sum them within each group, over its scale. Group -1 is left out."""
+    out = np.zeros((len(scale), width), np.float32)
+    for i in range(len(hashes)):
+        if group[i] >= 0:
+            row, size = out[group[i]], np.float32(2.0**-31 / scale[group[i]])
+            for t in range(width):
+                row[t] += size * np.float32(np.int32(_combine(hashes[i], np.uint64(t)) >> np.uint64(32)))
+    return out

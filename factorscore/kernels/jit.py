@@ -1,0 +1,54 @@
+"""How kernels are compiled, cached and called."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import numba
+import numpy as np
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Sums may be reordered to vectorise them; infinities must keep their meaning.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+_cache_folders: set[str] = set()
+
+
+def helper(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a function that Python calls. It sees its arrays read-only.
+
+    So it cannot spoil a task's input, and arrays that crossed the network need no second compilation.
+    """
+    try:
+        compiled = numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        _cache_folders.add(compiled.stats.cache_path)
+    except RuntimeError:  # nowhere to write a cache, as in many containers
+        compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        return compiled(*map(_read_only, args), **kwargs)
+
+    return call
+
+
+def nothing_is_cached() -> bool:
+    """Whether this installation has yet to compile its kernels."""
+    return not any(next(Path(folder).glob("nmf.*.nbi"), None) for folder in _cache_folders)
+
+
+def _read_only(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        view = np.ascontiguousarray(argument).view()
+        view.flags.writeable = False
+        return view
+    if isinstance(argument, tuple):
+        return argument._make(map(_read_only, argument))  # type: ignore[attr-defined]
+    return argument

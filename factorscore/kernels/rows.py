@@ -1,0 +1,178 @@
+"""The sparse matrix that kernels take, and the loops over it that are not part of a solver."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.kernels.jit import helper, kernel
+
+
+class Rows(NamedTuple):
+    """Compressed sparse rows, sorted within each row. Unsigned indices spare numba its checks for negative ones."""
+
+    starts: np.ndarray
+    at: np.ndarray
+    value: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: sp.csr_array) -> "Rows":
+        return cls(_unsigned(matrix.indptr), _unsigned(matrix.indices), matrix.data.astype(np.float32, copy=False))
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    def matrix(self, width: int) -> sp.csr_array:
+        parts = (self.value, self.at.view(np.int32), self.starts.view(np.int32))
+        return sp.csr_array(parts, shape=(self.height, width))
+
+    def section(self, first: int, stop: int) -> "Rows":
+        cells = slice(self.starts[first], self.starts[stop])
+        return Rows(self.starts[first : stop + 1] - self.starts[first], self.at[cells], self.value[cells])
+
+    def above(self, other: "Rows") -> "Rows":
+        if not self.height:
+            return other
+        starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
+        return Rows(starts, np.concatenate([self.at, other.at]), np.concatenate([self.value, other.value]))
+
+
+def row_of_each(matrix: sp.csr_array) -> np.ndarray:
+    """The row of each stored cell."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def only(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:
+    """The matrix with just those stored cells for which `kept` is true."""
+    return Rows(*_only(Rows.of(matrix), kept)).matrix(matrix.shape[1])
+
+
+def from_sorted(row: np.ndarray, column: np.ndarray, value: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
+    """The matrix of distinct cells that are already in order."""
+    starts = np.searchsorted(row, np.arange(shape[0] + 1, dtype=row.dtype)).astype(np.int32)
+    return sp.csr_array((value, column.astype(np.int32, copy=False), starts), shape=shape)
+
+
+def ones_at(row: np.ndarray, column: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
+    """The matrix with a 1 at each of these cells, however often and in whatever order they come."""
+    cells = (row.astype(np.int32, copy=False), column.astype(np.int32, copy=False))
+    return sp.csr_array((np.ones(len(row), bool), cells), shape=shape).astype(np.float32)
+
+
+def reorder_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
+    """These columns, in this order."""
+    return matrix.tocsc()[:, columns].tocsr()  # each change of format sorts, in linear time
+
+
+def add_rows(matrix: sp.csr_array, group: np.ndarray, groups: int) -> sp.csr_array:
+    """The sum of each group's rows. Its cells are in no order within a row."""
+    return ones_at(group, np.arange(len(group)), (groups, len(group))) @ matrix
+
+
+def values_at(matrix: sp.csr_array, row: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """Some cells of a matrix whose rows are sorted."""
+    return _values_at(Rows.of(matrix), _unsigned(row), _unsigned(column))
+
+
+def product_at(W: sp.csr_array, H: sp.csr_array, row: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """Cells of W Hᵀ. Fastest when equal rows are next to each other."""
+    return _product_at(Rows.of(W), Rows.of(H), W.shape[1], _unsigned(row), _unsigned(column))
+
+
+def _unsigned(index: np.ndarray) -> np.ndarray:
+    return index.astype(np.int32, copy=False).view(np.uint32)
+
+
+@kernel
+def _values_at(X: Rows, row: np.ndarray, column: np.ndarray) -> np.ndarray:
+    out = np.empty(len(row), np.float32)
+    for e in range(len(row)):
+        out[e] = _find(X, X.starts[row[e]], X.starts[row[e] + 1], column[e])
+    return out
+
+
+@kernel
+def _only(X: Rows, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    size = 0
+    for flag in kept:
+        size += flag
+    starts, at, value = np.zeros(len(X.starts), np.uint32), np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
+    size = 0
+    for r in range(len(starts) - 1):
+        for e in range(X.starts[r], X.starts[r + 1]):
+            at[size], value[size] = X.at[e], X.value[e]  # written either way, to spare a branch
+            size += kept[e]
+        starts[r + 1] = size
+    return starts, at[:size], value[:size]
+
+
+@kernel
+def _product_at(W: Rows, H: Rows, k: int, row: np.ndarray, column: np.ndarray) -> np.ndarray:
+    out, w = np.zeros(len(row), np.float32), np.zeros(k, np.float32)
+    first = stop = np.uint32(0)
+    for e in range(len(row)):
+        if e == 0 or row[e] != row[e - 1]:
+            for p in range(first, stop):
+                w[W.at[p]] = 0
+            first, stop = W.starts[row[e]], W.starts[row[e] + 1]
+            for p in range(first, stop):
+                w[W.at[p]] = W.value[p]
+        low, high, total = H.starts[column[e]], H.starts[column[e] + 1], 0.0
+        if high - low > 16 * (stop - first):  # a class may load on factors of a thousand other programs
+            for p in range(first, stop):
+                total += np.float64(W.value[p]) * _find(H, low, high, W.at[p])
+        else:
+            for p in range(low, high):
+                total += np.float64(w[H.at[p]]) * H.value[p]
+        out[e] = total
+    return out
+
+
+@helper
+def _find(H: Rows, first: int, stop: int, t: int) -> float:
+    low, high = np.int64(first), np.int64(stop)
+    while low < high:
+        middle = (low + high) // 2
+        if H.at[middle] < t:
+            low = middle + 1
+        else:
+            high = middle
+    return H.value[low] if low < stop and H.at[low] == t else 0.0
+
+
+@kernel
+def group_equal_rows(X: Rows, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct rows as they appear. Gives each row's group and each group's first row.
+
+    `bits` is `X.value` viewed as integers.
+    """
+    height = len(X.starts) - 1
+    size = 2
+    while size < 2 * height:
+        size *= 2
+    table, group, leaders = np.zeros(size, np.int32), np.empty(height, np.int32), np.empty(height, np.int32)
+    groups = 0
+    for r in range(height):
+        code = np.uint64(0)
+        for e in range(X.starts[r], X.starts[r + 1]):
+            code = (code + (np.uint64(X.at[e]) << np.uint64(32)) + np.uint64(bits[e])) * np.uint64(0x9E3779B97F4A7C15)
+            code ^= code >> np.uint64(32)
+        slot = np.int64(code & np.uint64(size - 1))
+        while table[slot] and not _same_row(X, r, leaders[table[slot] - 1]):
+            slot = (slot + 1) & (size - 1)
+        if not table[slot]:
+            leaders[groups] = r
+            groups += 1
+            table[slot] = groups
+        group[r] = table[slot] - 1
+    return group, leaders[:groups]
+
+
+@helper
+def _same_row(X: Rows, r: int, s: int) -> bool:
+    p, q, length = X.starts[r], X.starts[s], X.starts[r + 1] - X.starts[r]
+    same = length == X.starts[s + 1] - q
+    for i in range(length if same else 0):
+        same &= (X.at[p + i] == X.at[q + i]) & (X.value[p + i] == X.value[q + i])
+    return same

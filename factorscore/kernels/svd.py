@@ -1,0 +1,83 @@
+"""The loops of subspace iteration and of the NNDSVD start."""
+
+import numpy as np
+
+from factorscore.kernels.jit import helper, kernel
+from factorscore.kernels.rows import Rows
+
+
+@helper
+def _add_row_product(XT: Rows, c: int, Q: np.ndarray, z: np.ndarray) -> None:
+    for e in range(XT.starts[c], XT.starts[c + 1]):
+        r, x = XT.at[e], XT.value[e]
+        for t in range(len(z)):
+            z[t] += x * Q[r, t]
+
+
+@kernel
+def times_dense(XT: Rows, Q: np.ndarray) -> np.ndarray:
+    """Xᵀ Q."""
+    Z = np.zeros((len(XT.starts) - 1, Q.shape[1]), np.float32)
+    for c in range(len(Z)):
+        _add_row_product(XT, c, Q, Z[c])
+    return Z
+
+
+@kernel
+def power_pass(XT: Rows, Q: np.ndarray, Z: np.ndarray, shift: float) -> np.ndarray:
+    """X Xᵀ Q − shift · Q, a column of X at a time, so that Xᵀ Q is never stored.
+
+    The first rows of Xᵀ Q are given, as Z: those of the columns that other blocks have a part of.
+    """
+    Y, z = np.empty(Q.shape, np.float32), np.empty(Q.shape[1], np.float32)
+    for r in range(len(Y)):
+        for t in range(len(z)):
+            Y[r, t] = np.float32(-shift) * Q[r, t]
+    for c in range(len(XT.starts) - 1):
+        if c < len(Z):
+            for t in range(len(z)):
+                z[t] = Z[c, t]
+        else:
+            for t in range(len(z)):
+                z[t] = 0
+            _add_row_product(XT, c, Q, z)
+        for e in range(XT.starts[c], XT.starts[c + 1]):
+            r, x = XT.at[e], XT.value[e]
+            for t in range(len(z)):
+                Y[r, t] += x * z[t]
+    return Y
+
+
+@kernel
+def signed_parts(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For the positive part of each column, then the negative: its sum of squares, and its peak over `scale`."""
+    squares, peaks = np.zeros((2, A.shape[1])), np.zeros((2, A.shape[1]), np.float32)
+    for r in range(len(A)):
+        for side in range(2):
+            square, peak, sign, shrink = squares[side], peaks[side], np.float32(1 - 2 * side), np.float32(1) / scale[r]
+            for t in range(len(peak)):
+                part = max(sign * A[r, t], np.float32(0))
+                square[t] += part * part
+                peak[t] = max(peak[t], part * shrink)
+    return squares, peaks
+
+
+@kernel
+def large_parts(
+    A: np.ndarray, gain: np.ndarray, floor: np.ndarray, scale: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As sparse rows, the cells of A · gain that exceed their column's floor times their row's scale."""
+    starts = np.zeros(len(A) + 1, np.uint32)
+    for r in range(len(A)):
+        count = 0
+        for t in range(len(gain)):
+            count += A[r, t] * gain[t] > floor[t] * scale[r]
+        starts[r + 1] = starts[r] + count
+    at, value = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    for r in range(len(A)):
+        p = np.int64(starts[r])
+        for t in range(len(gain) if starts[r + 1] > p else 0):
+            if A[r, t] * gain[t] > floor[t] * scale[r] and p < starts[r + 1]:
+                at[p], value[p] = t, A[r, t] * gain[t]
+                p += 1
+    return starts, at, value

@@ -1,0 +1,156 @@
+"""The NMF iteration: W on the blocks, the shared rows of H at the merge, then the private rows of H on the blocks.
+
+It runs in two phases. The first overshoots each step and drops small loadings, which keeps the factors very sparse
+and halves the iterations. The second takes exact steps and keeps all but dust, since the AUC ranks tiny scores too.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.kernels.nmf import gram_and_peaks, times_sparse, update
+from factorscore.kernels.rows import Rows
+from factorscore.models.canonical import DUST, Canonical
+from factorscore.models.fits import Factors, Summary
+from factorscore.models.problem import Problem
+from factorscore.runtime.sizes import Sized
+from factorscore.runtime.stages import Stage
+from factorscore.runtime.sums import Largest, add
+
+import os
+COARSE_FLOOR = float(os.environ.get("FLOOR", 3e-3))  # of a factor's largest loading
+OVERSHOOT = float(os.environ.get("OMEGA", 1.5))
+LEAST_GAIN = float(os.environ.get("GAIN", 1e-5))  # of the explained sum of squares, in each iteration
+COARSE_WINDOW = int(os.environ.get("WINDOW", 10))  # iterations over which the gain is averaged
+FINE_WINDOW = int(os.environ.get("FINE", 3))
+FINE_GAIN = float(os.environ.get("FGAIN", 1e-4))
+ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Iterate(Sized):
+    """A block's state."""
+
+    problem: Problem
+    W: Rows
+    H: Rows  # of its private columns
+    before: tuple[Rows, Rows]
+
+
+@dataclass(frozen=True)
+class Descent(Sized):
+    """All that the merge knows after an accepted iteration."""
+
+    max_iter: int
+    shared_H: sp.csr_array
+    H_gram: np.ndarray
+    W_peaks: np.ndarray
+    H_peaks: np.ndarray
+    explained: tuple[float, ...] = ()  # ‖X‖² − ‖X − W H‖², after each
+    fine_from: int | None = None
+    undo: bool = False  # the blocks' last iteration raised the loss
+
+    @property
+    def k(self) -> int:
+        return len(self.H_gram)
+
+    @property
+    def stride(self) -> float:
+        # Overshooting from a poor start can kill a factor.
+        return 1.0 if self.fine_from is not None else min(OVERSHOOT, 1 + 0.1 * len(self.explained))
+
+    def floor(self, peaks: np.ndarray) -> np.ndarray:
+        return peaks * np.float32(COARSE_FLOOR if self.fine_from is None else DUST)
+
+    def has_settled(self) -> bool:
+        window, since, gain = (COARSE_WINDOW, 0, LEAST_GAIN) if self.fine_from is None else (FINE_WINDOW, self.fine_from, FINE_GAIN)
+        history = self.explained[since:]
+        return len(history) > window and history[-1] - history[-1 - window] <= window * gain * history[-1]
+
+    def loadings(self, state: Iterate) -> tuple[Rows, Rows, Rows]:
+        """A block's W, its private H, and its whole H."""
+        W, H = state.before if self.undo else (state.W, state.H)
+        problem = state.problem
+        return W, H, Rows.of(self.shared_H[problem.shared_ids]).above(H) if problem.shared else H
+
+    def next_stage(self) -> Stage:
+        done, settled = len(self.explained), self.undo or self.has_settled()
+        if self.fine_from is None and done < self.max_iter:
+            ends_coarse = settled or done >= self.max_iter - FINE_WINDOW - 1
+            return UpdateW(replace(self, fine_from=done) if ends_coarse else self)
+        return _Expand(Summary(done, settled), self) if settled or done >= self.max_iter else UpdateW(self)
+
+
+def spread_shared(rows: Rows, shared_ids: np.ndarray, shared_columns: int, k: int) -> sp.csr_array:
+    """Rows for some of the shared columns, as a matrix over all of them."""
+    lengths = np.zeros(shared_columns + 1, np.uint32)
+    lengths[shared_ids + 1] = np.diff(rows.starts)
+    return Rows(np.cumsum(lengths, dtype=np.uint32), rows.at, rows.value).matrix(k)
+
+
+@dataclass(frozen=True)
+class UpdateW(Stage):
+    descent: Descent
+
+    def work(self, state: Iterate) -> tuple[Iterate, tuple]:
+        now, problem = self.descent, state.problem
+        old_W, H, whole_H = now.loadings(state)
+        G, floor = now.H_gram.astype(np.float32), now.floor(now.W_peaks)
+        W = Rows(*update(problem.X, problem.XT, whole_H, G, old_W, floor, problem.rows.scale, now.stride)[:3])
+        gram, peaks = gram_and_peaks(W, problem.rows.scale, now.k)
+        XtW = None
+        if problem.shared:
+            product = Rows(*times_sparse(problem.shared_XT, W, now.k))
+            XtW = spread_shared(product, problem.shared_ids, now.shared_H.shape[0], now.k)
+        return Iterate(problem, W, H, (old_W, H)), (gram, Largest(peaks), XtW)
+
+    def advance(self, total: tuple) -> Stage:
+        now, (gram, peaks, XtW) = self.descent, total
+        if XtW is None:
+            return _UpdateH(now, gram, peaks.value, now.shared_H, None)
+        # With the identity for X and Xᵀ W for W, the same kernel updates the shared rows.
+        identity = Rows.of(sp.eye_array(XtW.shape[0], dtype=np.float32, format="csr"))
+        H, report = _update_H(now, identity, identity, Rows.of(XtW), gram, Rows.of(now.shared_H), identity.value)
+        return _UpdateH(now, gram, peaks.value, H.matrix(now.k), report)
+
+    def words(self) -> str:
+        return f"iteration {len(self.descent.explained) + 1}"
+
+
+def _update_H(
+    now: Descent, XT: Rows, X: Rows, W: Rows, W_gram: np.ndarray, H: Rows, scale: np.ndarray
+) -> tuple[Rows, tuple]:
+    *parts, slack = update(XT, X, W, W_gram.astype(np.float32), H, now.floor(now.H_peaks), scale, now.stride)
+    gram, peaks = gram_and_peaks(H := Rows(*parts), scale, now.k)
+    return H, (gram, Largest(peaks), slack)
+
+
+@dataclass(frozen=True)
+class _UpdateH(UpdateW):
+    W_gram: np.ndarray
+    W_peaks: np.ndarray
+    shared_H: sp.csr_array
+    shared_report: tuple | None
+
+    def work(self, state: Iterate) -> tuple[Iterate, tuple]:
+        problem = state.problem
+        H, report = _update_H(self.descent, problem.XT, problem.X, state.W, self.W_gram, state.H, problem.private_scale)
+        return Iterate(problem, state.W, H, state.before), report
+
+    def advance(self, total: tuple) -> Stage:
+        now, (gram, peaks, slack) = self.descent, add(total, self.shared_report)
+        explained = 2 * slack + float(np.vdot(self.W_gram, gram))
+        if now.explained and explained < now.explained[-1] * (1 - ROUNDING):
+            return replace(now, undo=True).next_stage()
+        history = (*now.explained, explained)
+        return Descent(now.max_iter, self.shared_H, gram, self.W_peaks, peaks.value, history, now.fine_from).next_stage()
+
+
+@dataclass(frozen=True)
+class _Expand(Canonical):
+    descent: Descent
+
+    def factors(self, state: Iterate) -> Factors:  # type: ignore[override]
+        (W, _, H), problem, k = self.descent.loadings(state), state.problem, self.descent.k
+        return Factors.of(problem.rows.expand(W.matrix(k)), problem.columns.expand(H.matrix(k)), problem.owned)

@@ -1,0 +1,91 @@
+"""The NNDSVD start (Boutsidis and Gallopoulos, 2008): the larger-signed half of each pair of singular vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.kernels.nmf import gram_and_peaks
+from factorscore.kernels.rows import Rows
+from factorscore.kernels.svd import large_parts, signed_parts, times_dense
+from factorscore.models.descent import COARSE_FLOOR, Descent, Iterate, UpdateW, spread_shared
+from factorscore.models.problem import Problem
+from factorscore.models.svd import Basis, Spectrum, SvdGoal
+from factorscore.runtime.sizes import Sized
+from factorscore.runtime.stages import Stage
+from factorscore.runtime.sums import Largest, SomeRows, add
+
+import os
+PASSES = int(os.environ.get("PASSES", 6))
+
+
+@dataclass(frozen=True)
+class NmfStart(SvdGoal):
+    max_iter: int
+    shared_columns: int
+
+    def next_stage(self, spectrum: Spectrum) -> Stage | None:
+        return _Measure(self, *spectrum.leading(self.k)) if spectrum.passes >= PASSES else None
+
+
+@dataclass(frozen=True)
+class _Vectors(Sized):
+    problem: Problem
+    U: np.ndarray
+    V: np.ndarray  # Xᵀ U, for the private columns
+
+
+def _halves(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, Largest]:
+    squares, peaks = signed_parts(A, scale)
+    return squares, Largest(peaks)
+
+
+def choose_halves(U_squares: np.ndarray, V_squares: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which half of each pair is larger (0: positive), and what turns U and V into W and H."""
+    side = (U_squares * V_squares).argmax(axis=0)
+    u, v = (np.sqrt(squares[side, np.arange(len(side))]).clip(1e-30) for squares in (U_squares, V_squares))
+    gain = (1 - 2 * side) * np.sqrt(u * v)
+    return side, (gain / u).astype(np.float32), (gain / v).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class _Measure(Stage):
+    goal: NmfStart
+    rotation: np.ndarray
+    shared: SomeRows
+
+    def work(self, state: Basis) -> tuple[_Vectors, tuple]:
+        problem, U = state.problem, state.Y @ self.rotation
+        V = times_dense(problem.XT.section(problem.shared, problem.XT.height), U)
+        return _Vectors(problem, U, V), (_halves(U, problem.rows.scale), _halves(V, problem.private_scale))
+
+    def advance(self, total: tuple) -> Stage:
+        ones, k = np.ones(len(self.shared.numbers), np.float32), self.rotation.shape[1]
+        (U_squares, U_peaks), (V_squares, V_peaks) = total[0], add(total[1], _halves(self.shared.values, ones))
+        side, W_gain, H_gain = choose_halves(U_squares, V_squares)
+        W_peaks = U_peaks.value[side, np.arange(k)] * np.abs(W_gain)
+        H_peaks = V_peaks.value[side, np.arange(k)] * np.abs(H_gain)
+        shared = Rows(*large_parts(self.shared.values, H_gain, COARSE_FLOOR * H_peaks, ones))
+        shared_H = spread_shared(shared, self.shared.numbers, self.goal.shared_columns, k)
+        return _Seed(self.goal.max_iter, W_gain, H_gain, W_peaks, H_peaks, shared_H)
+
+
+@dataclass(frozen=True)
+class _Seed(Stage):
+    max_iter: int
+    W_gain: np.ndarray
+    H_gain: np.ndarray
+    W_peaks: np.ndarray
+    H_peaks: np.ndarray
+    shared_H: sp.csr_array
+
+    def work(self, state: _Vectors) -> tuple[Iterate, np.ndarray]:
+        problem = state.problem
+        W = Rows(*large_parts(state.U, self.W_gain, COARSE_FLOOR * self.W_peaks, problem.rows.scale))
+        H = Rows(*large_parts(state.V, self.H_gain, COARSE_FLOOR * self.H_peaks, problem.private_scale))
+        return Iterate(problem, W, H, (W, H)), gram_and_peaks(H, problem.private_scale, len(self.H_gain))[0]
+
+    def advance(self, total: np.ndarray) -> Stage:
+        ones = np.ones(self.shared_H.shape[0], np.float32)
+        H_gram = total + gram_and_peaks(Rows.of(self.shared_H), ones, len(total))[0]
+        return UpdateW(Descent(self.max_iter, self.shared_H, H_gram, self.W_peaks, self.H_peaks))

@@ -1,0 +1,38 @@
+"""What a round needs of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from factorscore.models.views import View
+from factorscore.runtime.stages import Stage
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of a round's matrix."""
+
+    paragraphs: int
+    columns: int
+    entries: int
+    shared_columns: int  # of the whole corpus
+    blocks: int
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """A chain of stages that starts from each `Block`, leaves `Factors` there, and ends with a `Summary`."""
+
+    max_iter: int
+
+    name: ClassVar[str]
+    leaves_residual: ClassVar[bool] = False  # its rebuild is never negative, so that another round can follow
+    undefined: ClassVar[Mapping[str, str]] = {}  # scores that do not suit it, with the reason
+
+    @abstractmethod
+    def first_stage(self, k: int, view: View, shape: Shape) -> Stage: ...
+
+    def bytes_per_fit(self, k: int, shape: Shape) -> float:
+        """About how much memory one fit needs over all blocks: its matrix both ways, and two dense bases."""
+        return 14 * shape.entries + 4 * (k + 10) * (shape.paragraphs + max(shape.paragraphs, shape.columns)) * 0.8

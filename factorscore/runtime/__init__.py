@@ -1,0 +1,1 @@
+"""Where task graphs run: on threads, or on a Dask cluster."""

@@ -1,0 +1,86 @@
+"""What every runtime offers."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from factorscore.runtime.graph import Node, Spread, tree
+from factorscore.runtime.progress import Progress
+from factorscore.runtime.sums import add_all
+
+T = TypeVar("T")
+
+
+class Runtime(ABC):
+    """Runs the graphs of one run. Several client threads may call it at once."""
+
+    steps_per_trip: int  # merges in each graph of an iterative fit
+    client: Any = None  # the Dask client, on a cluster
+
+    def __init__(self, progress: Progress | None) -> None:
+        self.progress = progress or Progress()
+        self._closed = threading.Event()
+        self._jobs: ThreadPoolExecutor | None = None
+
+    @abstractmethod
+    def slots(self) -> int:
+        """How many tasks can run at once."""
+
+    @abstractmethod
+    def memory_per_slot(self) -> float:
+        """The bytes that each of them may use."""
+
+    @abstractmethod
+    def _start(self, nodes: Sequence[Node]) -> list[Any]:
+        """Run a graph, and give what `Node.held` holds."""
+
+    @abstractmethod
+    def _values(self, held: list[Any]) -> list[Any]:
+        """Wait for results, and bring them here."""
+
+    def check_visible(self, files: Sequence[Any]) -> None:  # noqa: B027
+        """Raise unless these files can be seen wherever tasks run."""
+
+    def keep_all(self, *groups: Sequence[Node]) -> list[Spread]:
+        """Compute nodes as one graph, and hold their results where they are for as long as the new nodes live."""
+        if self._closed.is_set():
+            raise CancelledError
+        waiting = [node for group in groups for node in group if node.task is not None]
+        held = dict(zip(waiting, self._start(waiting), strict=True)) if waiting else {}
+        return [
+            Spread(Node(node.key, home=node.home, held=held[node]) if node in held else node for node in group)
+            for group in groups
+        ]
+
+    def keep(self, nodes: Sequence[Node[T]]) -> Spread[T]:
+        return self.keep_all(nodes)[0]
+
+    def fetch_all(self, nodes: Sequence[Node[T]]) -> list[T]:
+        """Compute nodes, and bring their results to the client."""
+        return self._values([node.held for node in self.keep(nodes)])
+
+    def fetch(self, node: Node[T]) -> T:
+        return self.fetch_all([node])[0]
+
+    def total(self, parts: Sequence[Node[T]]) -> T:
+        """Add up partial results on the workers, and bring the sum to the client."""
+        return self.fetch(tree(add_all, parts, f"{parts[0].key[0]}-sum"))
+
+    def in_background(self, job: Callable[..., T], *args: Any) -> Future[T]:
+        """Steer a chain of graphs from another client thread, so that it overlaps with others."""
+        self._jobs = self._jobs or ThreadPoolExecutor(min(max(self.slots(), 2), 16), "factorscore-job")
+        return self._jobs.submit(job, *args)
+
+    def close(self) -> None:
+        """Stop submitting. Tasks that are running end by themselves within about a second."""
+        self._closed.set()
+        if self._jobs:
+            self._jobs.shutdown(wait=False, cancel_futures=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

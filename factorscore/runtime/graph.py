@@ -1,0 +1,103 @@
+"""Describing work: calls on other calls' results, most often one for each block."""
+
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import getitem
+from typing import Any, Generic, TypeVar
+
+from dask.task_spec import List, Task, TaskRef
+
+T = TypeVar("T")
+
+FAN_IN = 8
+
+
+@dataclass(eq=False)
+class Node(Generic[T]):
+    """A call yet to be made or, once a runtime keeps it, its result.
+
+    `home` runs from 0 to 1 over the workers. Work on one block always has the same home, so blocks stay put.
+    """
+
+    key: tuple[str, str]
+    task: Task | None = None
+    needs: Sequence["Node"] = ()
+    home: float | None = None
+    held: Any = field(default=None, repr=False)  # the value on threads, a Future on a cluster
+    graph: Mapping | None = field(default=None, repr=False)  # of the Dask collection that this is a partition of
+
+    def part(self, index: int) -> "Node":
+        """One item of the result, under a key of its own so that the rest need not travel with it."""
+        return call(getitem, self, index, name=f"{self.key[0]}-part", home=self.home)
+
+
+class Spread(list[Node[T]]):
+    """One node for each block."""
+
+    def part(self, index: int) -> "Spread":
+        return Spread(node.part(index) for node in self)
+
+
+def call(function: Callable[..., T], *args: Any, name: str | None = None, home: float | None = None) -> Node[T]:
+    """A call in which nodes, and lists of nodes, stand for their results. The name shows on the dashboard."""
+    needs: list[Node] = []
+
+    def refer(argument: Any) -> Any:
+        if isinstance(argument, Node):
+            needs.append(argument)
+            return TaskRef(argument.key)
+        if isinstance(argument, list) and argument and isinstance(argument[0], Node | list):
+            return List(*map(refer, argument))
+        return argument
+
+    # A key is never reused, so runs cannot share, or release, each other's results.
+    key = (name or function.__name__.strip("_").replace("_", "-"), uuid.uuid4().hex)
+    return Node(key, Task(key, function, *map(refer, args)), needs, home)
+
+
+def each(function: Callable[..., T], *args: Any) -> Spread[T]:
+    """One call for each block. A Spread gives each call its own block's node; other arguments go to them all."""
+    count = next(len(argument) for argument in args if isinstance(argument, Spread))
+    return Spread(
+        call(function, *(argument[i] if isinstance(argument, Spread) else argument for argument in args), home=i / count)
+        for i in range(count)
+    )
+
+
+def partitions(frame: Any) -> Spread:
+    """The partitions of a Dask DataFrame, as inputs to calls."""
+    frame = frame.optimize()
+    graph = frame.__dask_graph__()
+    return Spread(Node(key, graph=graph) for key in frame.__dask_keys__())
+
+
+def exchange(parcels: Sequence[Node], destinations: int) -> Spread:
+    """Turn each sender's list of parcels, one for each destination, into each destination's list of parcels."""
+    return Spread([sender.part(i) for sender in parcels] for i in range(destinations))  # type: ignore[misc]
+
+
+def tree(merge: Callable[[list[T]], T], nodes: Sequence[Node[T]], name: str) -> Node[T]:
+    """Merge neighbours, a few at a time, until one node is left."""
+    while len(nodes) > 1:
+        groups = [list(nodes[i : i + FAN_IN]) for i in range(0, len(nodes), FAN_IN)]
+        nodes = [call(merge, group, name=name, home=group[0].home) for group in groups]
+    return nodes[0]
+
+
+def ancestry(nodes: Iterable[Node]) -> list[Node]:
+    """These nodes, and all that they need as far back as results already kept."""
+    found: dict[tuple[str, str], Node] = {}
+    waiting = list(nodes)
+    while waiting:
+        node = waiting.pop()
+        if node.key not in found:
+            found[node.key] = node
+            waiting.extend(node.needs)
+    return list(found.values())
+
+
+def collection_tasks(nodes: Iterable[Node]) -> dict:
+    """The tasks behind those nodes that are partitions of Dask collections."""
+    graphs = {id(node.graph): node.graph for node in nodes if node.graph is not None}
+    return {key: task for graph in graphs.values() for key, task in graph.items()}

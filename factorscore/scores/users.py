@@ -1,0 +1,41 @@
+"""Which programs use each factor, and how strongly."""
+
+import numpy as np
+import pyarrow as pa
+
+from factorscore.corpus.blocks import Block, Labels
+from factorscore.kernels.rows import only, row_of_each
+from factorscore.models.fits import Factors, Fit
+from factorscore.runtime.base import Runtime
+from factorscore.runtime.graph import Spread, each, tree
+
+# A paragraph's loading, as a share of the factor's largest.
+STRONG_USER = 0.5
+USER = 0.1
+
+
+def find_users(runtime: Runtime, blocks: Spread[Block], labels: Spread[Labels], fit: Fit, peaks: np.ndarray) -> pa.Table:
+    """A row for each factor and program with a user: its `users`, its `strong_users`, and the largest `share`."""
+    parts = each(_list_users, blocks, labels, fit.factors, peaks)
+    users = runtime.fetch(tree(_merge_users, parts, "list-users-merge"))
+    return users.sort_by([("factor", "ascending"), ("share", "descending"), ("program", "ascending")])
+
+
+def _list_users(block: Block, labels: Labels, factors: Factors, peaks: np.ndarray) -> pa.Table:
+    # Rounded like the top loadings, so that a paragraph at exactly a half is not at the mercy of the last bit.
+    share = np.round(np.abs(factors.W.data) / peaks[factors.W.indices], 5)
+    W, share = only(factors.W, share >= USER), share[share >= USER]
+    table = {
+        "factor": W.indices + 1,
+        "program": labels.programs.take(block.layout.program_of_row[row_of_each(W)]),
+        "users": np.ones(W.nnz, np.int64),
+        "strong_users": (share >= STRONG_USER).astype(np.int64),
+        "share": share,
+    }
+    return _merge_users([pa.table(table)])
+
+
+def _merge_users(parts: list[pa.Table]) -> pa.Table:
+    totals = {"users": "sum", "strong_users": "sum", "share": "max"}
+    table = pa.concat_tables(parts).group_by(["factor", "program"], use_threads=False).aggregate(list(totals.items()))
+    return table.rename_columns({f"{name}_{how}": name for name, how in totals.items()})
