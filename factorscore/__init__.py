@@ -12,7 +12,7 @@ _HOMES = {
     "Result": "analysis.results",
     "Round": "analysis.results",
     "RunError": "errors",
-    "generate": "corpus.generate",
+    "generate": "corpus.made.writing",
     "read_corpus": "corpus.corpus",
     "score": "api",
 }
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from factorscore.analysis.results import Result, Round
     from factorscore.api import score
     from factorscore.corpus.corpus import Corpus, read_corpus
-    from factorscore.corpus.generate import generate
+    from factorscore.corpus.made.writing import generate
     from factorscore.errors import InputError, RunError
 
 

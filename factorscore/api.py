@@ -21,6 +21,7 @@ def score(
     rounds: Sequence[tuple[int, K]] = DEFAULT_ROUNDS,
     *,
     model: Any = "nmf",
+    solver: str = "alternating",
     seed: int = 42,
     max_iter: int = 500,
     overall: bool = False,
@@ -33,7 +34,7 @@ def score(
     `overall_auc`. `loadings=False` leaves out W and H, which are otherwise brought to this machine. It runs on
     `client`, else on the current Dask client, else on threads.
     """
-    settings = Settings.checked(rounds, model, seed, max_iter, overall)
+    settings = Settings.checked(rounds, model=model, solver=solver, seed=seed, max_iter=max_iter, overall=overall)
     corpus = as_corpus(corpus)
     with runtime_for(client or corpus.client) as runtime:
         result = run(runtime, corpus, settings)

@@ -47,15 +47,15 @@ def start_fits(
         step.advance(len(batch))
         return [fit for fit in fits.values() if fit]
 
-    return in_batches(runtime, matrix, model.bytes_per_fit(k, matrix.shape), views, fit_batch)
+    return in_batches(runtime, matrix, model, k, views, fit_batch)
 
 
 def in_batches(
-    runtime: Runtime, matrix: RoundMatrix, bytes_per_fit: float, views: Sequence[View], job: Callable[[Sequence[View]], list]
+    runtime: Runtime, matrix: RoundMatrix, model: Model, k: int, views: Sequence[View], job: Callable[[Sequence[View]], list]
 ) -> list[Pending]:
     """On one block each view is a job of its own. On many, views share tasks, and one batch follows another."""
-    most = _fits_at_once(runtime, matrix, bytes_per_fit)
-    size, lanes = (1, most) if len(matrix.blocks) == 1 else (most, 1)
+    most = _fits_at_once(runtime, matrix, model, k)
+    size, lanes = (most, 1) if len(matrix.blocks) > 1 and model.shares_tasks else (1, most)
     batches = [views[first : first + size] for first in range(0, len(views), size)]
     futures: list[Future] = []
     for i, batch in enumerate(batches):
@@ -81,14 +81,14 @@ def _item(future: Future, index: int) -> Pending:
     return lambda: future.result()[index]
 
 
-def _fits_at_once(runtime: Runtime, matrix: RoundMatrix, bytes_per_fit: float) -> int:
-    blocks, slots = len(matrix.blocks), runtime.slots()
-    need, room = bytes_per_fit / min(blocks, slots), USABLE_MEMORY * runtime.memory_per_slot()
+def _fits_at_once(runtime: Runtime, matrix: RoundMatrix, model: Model, k: int) -> int:
+    blocks, slots = len(matrix.blocks) if model.shares_tasks else 1, runtime.slots()
+    need, room = model.bytes_per_fit(matrix.shape.rank_limit(k), matrix.shape) / min(blocks, slots), USABLE_MEMORY * runtime.memory_per_slot()
     if need > room:
-        smaller = "lower --block-entries, " if blocks < slots else ""
+        splitting = "split it with more workers or a lower --block-entries" if model.shares_tasks else "use a built-in model"
         raise InputError(
             f"A fit at threshold {matrix.threshold} needs about {format_bytes(int(need / USABLE_MEMORY))} of memory for "
-            f"each worker thread, and there is {format_bytes(int(runtime.memory_per_slot()))}. Add workers or memory, "
-            f"{smaller}lower --k, or raise --min-occurrences."
+            f"each worker thread, and there is {format_bytes(int(runtime.memory_per_slot()))}. Add memory, "
+            f"{splitting}, lower --k, or raise --min-occurrences."
         )
     return len(matrix.views) if blocks == 1 else int(min(room // need, len(matrix.views)))

@@ -28,10 +28,10 @@ def overall_auc(runtime: Runtime, corpus: Blocks, settings: Settings, kept: Chec
     shown, probes = runtime.keep_all(each(_recount, hidden, shared), each(make_probe, whole.blocks, whole.holdout))
     del whole
     scores = runtime.keep(each(_no_scores, probes))
-    for fitted in fit_rounds(runtime, Residual(runtime, corpus, lambda: shown), settings, kept, "Overall", refit=False):
+    for fitted, step in fit_rounds(runtime, Residual(runtime, corpus, lambda: shown), settings, kept, "Overall", refit=False):
         if fitted.fit:
             scores = runtime.keep(each(_add_scores, scores, probes, shown, fitted.matrix.blocks, fitted.fit.factors))
-        fitted.step.finish()
+        step.finish()
     return merged_auc(runtime, *runtime.keep_all(*(each(sort_keys, scores.part(i)) for i in range(2)))).value
 
 
@@ -57,7 +57,7 @@ def _no_scores(probe: Probe) -> Scores:
 def _add_scores(scores: Scores, probe: Probe, shown: Block, admitted: Block, factors: Factors) -> Scores:
     place = np.full(shown.X.shape[1], -1)
     place[admitted.layout.label] = np.arange(admitted.X.shape[1])
-    totals = tuple(part.copy() for part in scores)
+    totals, factors = tuple(part.copy() for part in scores), factors.predictive()
     for total, cells in zip(totals, (probe.hidden, probe.partners), strict=True):
         inside = place[cells.column] >= 0
         total[inside] += product_at(factors.W, factors.H, cells.row[inside], place[cells.column[inside]])

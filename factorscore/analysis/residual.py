@@ -77,13 +77,20 @@ class Residual:
         self.explained = self._runtime.total(explained)
 
 
-def rebuild(runtime: Runtime, matrix: RoundMatrix, fit: Fit) -> Spread[np.ndarray]:
-    """The fit's values at the round's entries."""
-    return runtime.keep(each(_rebuild_entries, matrix.blocks, fit.factors))
+class Rebuilt(NamedTuple):
+    values: Spread[np.ndarray]  # W H at the round's entries
+    agreement: Spread[float]  # ⟨X, W H⟩, from before they are rounded to float32
 
 
-def _rebuild_entries(block: Block, factors: Factors) -> np.ndarray:
-    return product_at(factors.W, factors.H, row_of_each(block.X), block.X.indices)
+def rebuild(runtime: Runtime, matrix: RoundMatrix, fit: Fit) -> Rebuilt:
+    made = each(_rebuild_entries, matrix.blocks, fit.factors)
+    return Rebuilt(*runtime.keep_all(made.part(0), made.part(1)))
+
+
+def _rebuild_entries(block: Block, factors: Factors) -> tuple[np.ndarray, float]:
+    factors = factors.predictive()
+    values = product_at(factors.W, factors.H, row_of_each(block.X), block.X.indices)
+    return values.astype(np.float32), float((values * block.X.data).sum())
 
 
 def _admit_columns(ones: Block, left: np.ndarray | None, threshold: int, hiding: np.uint64) -> tuple[Block, tuple]:

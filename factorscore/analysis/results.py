@@ -1,7 +1,7 @@
 """What a run gives back."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from importlib import import_module
 from typing import Any
@@ -47,6 +47,7 @@ class Round:
     programs_reached: float = _NAN
     uses_admitted: float = _NAN
     uses_explained: float = _NAN
+    variance_explained: float = _NAN
     model: str = "nmf"
     facts: Mapping[str, Any] = field(default_factory=dict)  # what only some models, or ways to choose k, report
     undefined: Mapping[str, str] = field(default_factory=dict)
@@ -54,10 +55,7 @@ class Round:
 
     def table(self, name: str) -> pa.Table:
         """One of `tables`, whole."""
-        if name not in self.tables:
-            known = ", ".join(self.tables) or "none, since it has no factors"
-            raise InputError(f"This round has no table {name!r}. It has: {known}.")
-        return pa.concat_tables(self.tables[name]())
+        return whole_table(self.tables, name, "round")
 
     @property
     def W(self) -> pd.DataFrame:
@@ -101,12 +99,16 @@ class Result:
     settings: Mapping[str, Any] = field(default_factory=dict)
     fingerprint: str = ""
     timings: Mapping[str, float] = field(default_factory=dict, compare=False)
+    tables: Mapping[str, TableParts] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def outliers(self) -> pd.DataFrame:
+        """The paragraphs that all rounds together explain worst, with their unexpected and their missing fields."""
+        return whole_table(self.tables, "outliers", "result").to_pandas()
 
     def to_frame(self) -> pd.DataFrame:
         """The scorecard, with a row for each round."""
-        plain = [item.name for item in fields(Round) if item.name not in ("facts", "undefined", "tables")]
-        rows = [[getattr(round_, name) for name in plain] for round_ in self.rounds]
-        return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="round"), plain)
+        return rounds_frame(self.rounds)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -120,15 +122,27 @@ class Result:
         }
 
     def __str__(self) -> str:
-        return _terminal().as_text(self)
+        return displayed(self, "text")
 
     def _repr_html_(self) -> str:
-        return _terminal().as_html(self)
+        return displayed(self, "html")
 
 
-def _terminal() -> Any:
+def rounds_frame(rounds: Sequence[Round]) -> pd.DataFrame:
+    plain = [item.name for item in fields(Round) if item.name not in ("facts", "undefined", "tables")]
+    rows = [[getattr(round_, name) for name in plain] for round_ in rounds]
+    return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="round"), plain)
+
+
+def displayed(result: object, form: str) -> str:
     """The one call that goes up through the layers: a result that is displayed asks to be drawn."""
-    return import_module("factorscore.display.terminal")
+    return import_module("factorscore.display.terminal").export(result, form)
+
+
+def whole_table(tables: Mapping[str, TableParts], name: str, owner: str) -> pa.Table:
+    if name not in tables:
+        raise InputError(f"This {owner} has no table {name!r}. It has: {', '.join(tables) or 'none, for lack of factors'}.")
+    return pa.concat_tables(tables[name]())
 
 
 def defined(value: Any) -> Any:

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from factorscore.analysis.fitting import Pending
-from factorscore.analysis.residual import RoundMatrix
-from factorscore.analysis.results import SCORES, Round, TableParts, in_memory
+from factorscore.analysis.naming import kinds_of, name_factors
+from factorscore.analysis.residual import Rebuilt, RoundMatrix
+from factorscore.analysis.results import SCORES, Round, TableParts, defined, in_memory
 from factorscore.corpus.blocks import Block, Blocks
 from factorscore.models.fits import Fit
 from factorscore.models.protocol import Model
@@ -19,6 +20,7 @@ from factorscore.runtime.graph import Spread, each
 from factorscore.scores.cosines import gram_scores, stability_by_factor
 from factorscore.scores.holdout import holdout_scores
 from factorscore.scores.loadings import field_loadings, paragraph_loadings
+from factorscore.scores.neighbours import neighbour_overlap
 from factorscore.scores.tops import find_peaks, find_tops
 from factorscore.scores.users import find_users
 
@@ -39,34 +41,40 @@ class Findings:
     scores: dict[str, float] = field(default_factory=dict)
     by_factor: dict[str, np.ndarray] = field(default_factory=dict)
     tables: dict[str, TableParts] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """A fitted round. `rebuilt` is the fit at its entries."""
+    """A fitted round."""
 
     runtime: Runtime
     corpus: Blocks
     matrix: RoundMatrix
     model: Model
     fit: Fit
-    rebuilt: Spread[np.ndarray]
+    rebuilt: Rebuilt
 
     def start(self, refits: Sequence[Pending]) -> Callable[[], list[Findings]]:
         """Score in the background, given the hold-out refit and then the samples' (or none). Call to wait."""
-        jobs = [self.runtime.in_background(self._describe)] if self.fit.summary.factors else []
-        if refits:
-            jobs.append(self.runtime.in_background(self._hold_out, refits[0]))
-            jobs.append(self.runtime.in_background(self._resample, refits[1:]))
-        return lambda: [job.result() for job in jobs]
+        start, any_factors = self.runtime.in_background, self.fit.summary.factors > 0
+        jobs = [start(self._describe)] if any_factors and self.model.has_factors else []
+        jobs += [start(self._hold_out, refits[0])] if refits else []
+        jobs += [start(self._resample, refits[1:])] if refits and any_factors else []
+        tables = {"fields": self._by_block(field_loadings), "paragraphs": self._by_block(paragraph_loadings)}
+        return lambda: [*(job.result() for job in jobs), Findings(tables=tables)]
 
     def _hold_out(self, refit: Pending) -> Findings:
         matrix = self.matrix
         return Findings(holdout_scores(self.runtime, matrix.blocks, matrix.holdout, refit(), matrix.shape))
 
     def _resample(self, refits: Sequence[Pending]) -> Findings:
-        stability = stability_by_factor(self.runtime, self.fit, (refit() for refit in refits))
-        return Findings({"stability": float(stability.mean()) if len(stability) else math.nan}, {"stability": stability})
+        fits = (refit() for refit in refits)
+        if not self.model.has_factors:
+            return Findings({"stability": neighbour_overlap(self.runtime, self.matrix.blocks, self.matrix.shape, self.fit, fits)})
+        stability, overlap = stability_by_factor(self.runtime, self.fit, fits)
+        facts = {"subspace_agreement": defined(overlap)} if self.model.name == "pca" else {}
+        return Findings({"stability": float(stability.mean())}, {"stability": stability}, facts=facts)
 
     def _describe(self) -> Findings:
         runtime, blocks, labels, fit = self.runtime, self.matrix.blocks, self.corpus.labels, self.fit
@@ -74,7 +82,7 @@ class Scoring:
         tops, users = find_tops(runtime, blocks, labels, fit, peaks), find_users(runtime, blocks, labels, fit, peaks.W)
         user_of, is_strong = users["factor"].to_numpy() - 1, users["strong_users"].to_numpy() > 0
         strong_programs = np.bincount(user_of[is_strong], minlength=fit.summary.factors)
-        agreement = runtime.total(each(_agreement, blocks, self.rebuilt))
+        agreement = runtime.total(self.rebuilt.agreement)
         scores = gram_scores(runtime, fit, self.matrix.totals.squares, agreement) | {
             "coverage": tops.covered / self.matrix.totals.entries,
             "focus": float(np.median(tops.focus)),
@@ -83,7 +91,7 @@ class Scoring:
             "usage_reach": float(np.mean(strong_programs > 1)),
             "programs_reached": len(users["program"].unique()) / self.corpus.counts.programs,
         }
-        by_factor = {
+        by_factor: dict[str, Any] = {
             "strength": fit.summary.strength,
             "focus": tops.focus,
             "class_loading": tops.class_loading,
@@ -91,9 +99,11 @@ class Scoring:
             "user_programs": np.bincount(user_of, minlength=fit.summary.factors),
             "strong_programs": strong_programs,
         }
+        kinds = kinds_of(pa.table(by_factor), self.corpus.counts.programs)
+        by_factor = {"name": name_factors(tops.fields, fit.summary.factors), "kind": kinds, **by_factor}
         small = {"top_fields": tops.fields, "top_paragraphs": tops.paragraphs, "programs": users}
-        large = {"fields": self._by_block(field_loadings), "paragraphs": self._by_block(paragraph_loadings)}
-        return Findings(scores, by_factor, {name: in_memory(table) for name, table in small.items()} | large)
+        scores["variance_explained"] = 1 - scores["fidelity"] ** 2
+        return Findings(scores, by_factor, {name: in_memory(table) for name, table in small.items()})
 
     def _by_block(self, make: Callable[..., pa.Table]) -> TableParts:
         """A table that is fetched one block at a time, while the runtime lasts."""
@@ -103,10 +113,6 @@ class Scoring:
             return map(runtime.fetch, each(make, *inputs))
 
         return parts
-
-
-def _agreement(block: Block, rebuilt: np.ndarray) -> float:
-    return float(np.multiply(block.X.data, rebuilt, dtype=float).sum())
 
 
 def make_round(
@@ -121,11 +127,13 @@ def make_round(
     if fit:
         values["class_share"] = totals.class_entries / totals.entries
         values |= {"iterations": fit.summary.iterations, "converged": fit.summary.converged}
-    facts = dict(fit.summary.facts if fit else {}) | known.pop("facts", {})
+    facts = (fit.summary.facts() if fit else {}) | known.pop("facts", {})
+    facts |= {key: value for part in findings for key, value in part.facts.items()}
     values |= {key: value for part in findings for key, value in part.scores.items()} | known
+    values |= {key: facts.pop(key) for key in SCORES if key in facts}  # a model may define a score its own way
     values = {key: value for key, value in values.items() if key not in model.undefined}
     reasons = (_WHY_UNDEFINED | dict(model.undefined)) if fit else {}
-    otherwise = "it was not computed" if fit else _why_empty(matrix)
+    otherwise = "the fit has no factors" if fit else _why_empty(matrix)
     undefined = {key: reasons.get(key, otherwise) for key in SCORES if math.isnan(values.get(key, math.nan))}
     factors = fit.summary.factors if fit else 0
     tables = _tables(factors, findings)

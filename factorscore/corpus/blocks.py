@@ -72,6 +72,7 @@ class Labels(Sized):
     programs: pa.Array
     paragraphs: pa.Array
     keys: pa.Array
+    members: pa.Array  # for a class that this block uses, one of its fields; else null
 
     def columns(self, at: np.ndarray) -> dict[str, pa.Array]:
         keys = self.keys.take(at)

@@ -87,7 +87,8 @@ def _settle(draft: Draft, shared: pa.Table, block: int, plan: Plan) -> tuple[sp.
     owned[is_shared] = facts["owner"].to_numpy() == block
     by_name = names.name_order(draft.keys)
     order = np.concatenate([by_name[is_shared[by_name]], by_name[(~is_shared & (occurrences > 0))[by_name]]])
-    labels = Labels(draft.program.dictionary, draft.paragraph, draft.keys.take(order))
+    members = draft.members.take(pa.array(order, mask=order >= len(draft.members)))
+    labels = Labels(draft.program.dictionary, draft.paragraph, draft.keys.take(order), members)
     is_class, is_joint = flags(pc.starts_with(labels.keys, CLASS)), programs[order] > 1
     program_hash = names.hashes(labels.programs)
     layout = Layout(

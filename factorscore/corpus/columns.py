@@ -1,10 +1,9 @@
 """A block's columns: made from its fields, widened by its programs' claims, and matched with other blocks' columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from factorscore.corpus import names
@@ -16,6 +15,8 @@ from factorscore.kernels.rows import add_rows, ones_at, row_of_each
 from factorscore.runtime.graph import Node, Spread, call, each, exchange
 from factorscore.runtime.sizes import Sized
 
+_SHARED = pa.schema({"key": names.TEXT, "occurrences": pa.int64(), "programs": pa.int64(), "owner": pa.int16()})
+
 
 @dataclass(frozen=True)
 class Draft(Sized):
@@ -26,6 +27,7 @@ class Draft(Sized):
     keys: pa.Array
     cells: sp.csr_array
     holds: sp.csr_array  # programs × columns
+    members: pa.Array  # for each of the first columns, which are classes, one of its fields
 
     def occurrences(self) -> np.ndarray:
         return np.bincount(self.cells.indices, minlength=len(self.keys))
@@ -58,6 +60,7 @@ def _make_columns(uses: Uses, answers: list[Answer]) -> Draft:
     column = np.empty(len(uses.fields), np.int32)
     for at, answer, number in zip(field_shards(uses.fields, len(answers)), answers, class_numbers, strict=True):
         column[at] = np.concatenate([number, [EXCLUDED, UNCLASSED]])[answer.verdicts]
+    members = _typical_members(uses, column, len(classes))
     alone = column == UNCLASSED
     column[alone] = len(classes) + np.arange(alone.sum())
     keys = pa.concat_arrays([names.joined(CLASS, classes), names.joined(FIELD, uses.fields.filter(alone))])
@@ -68,7 +71,19 @@ def _make_columns(uses: Uses, answers: list[Answer]) -> Draft:
     left = np.diff(cells.indptr) > 0
     program, cells = names.compact(uses.program.filter(left)), cells if left.all() else cells[left]
     holds = add_rows(cells, codes_of(program), len(program.dictionary))
-    return Draft(program, uses.paragraph.filter(left), keys, cells, holds)
+    return Draft(program, uses.paragraph.filter(left), keys, cells, holds, members)
+
+
+def _typical_members(uses: Uses, class_of_field: np.ndarray, classes: int) -> pa.Array:
+    """Each class's most used member, with ties settled by hash so that the order of the input cannot matter."""
+    member = np.flatnonzero(class_of_field >= 0)
+    occurrences = np.bincount(uses.cells.indices, minlength=len(uses.fields)).astype(np.uint64)
+    merit = (occurrences << np.uint64(40) | names.hashes(uses.fields) >> np.uint64(24))[member]
+    best, chosen = np.zeros(classes, np.uint64), np.zeros(classes, np.int64)
+    np.maximum.at(best, class_of_field[member], merit)
+    winners = member[merit == best[class_of_field[member]]]
+    chosen[class_of_field[winners]] = winners
+    return uses.fields.take(chosen)
 
 
 def _own_claims(draft: Draft) -> pa.Table:
@@ -82,24 +97,24 @@ def _add_claims(draft: Draft, claims: list[pa.Table]) -> Draft:
     program, column = (names.concatenate([whole(table[name]) for table in tables]) for name in ("program", "column"))
     holds = ones_at(codes_of(program), codes_of(column), (len(program.dictionary), len(column.dictionary)))
     cells = sp.csr_array((draft.cells.data, draft.cells.indices, draft.cells.indptr), (len(draft.program), holds.shape[1]))
-    return Draft(coded(codes_of(draft.program), program.dictionary), draft.paragraph, column.dictionary, cells, holds)
+    program = coded(codes_of(draft.program), program.dictionary)
+    return replace(draft, program=program, keys=column.dictionary, cells=cells, holds=holds)
 
 
 def _shard_columns(draft: Draft, block: int, leads: bool, shards: int) -> list[pa.Table]:
     counts = {"occurrences": draft.occurrences(), "programs": draft.programs_per_column() * leads}
     small = {name: values.astype(np.int32) for name, values in counts.items()}
-    table = pa.table({"key": draft.keys, **small, "block": np.full(len(draft.keys), block, np.int16)})
+    table = pa.table({"key": draft.keys, **small, "owner": np.full(len(draft.keys), block, np.int16)})
     return [table.take(at) for at in field_shards(draft.keys, shards)]
 
 
 def _find_repeats(parts: list[pa.Table]) -> pa.Table:
-    totals = [("occurrences", "sum"), ("programs", "sum"), ("block", "min"), ("block", "count")]
-    table = pa.concat_tables(parts).group_by("key", use_threads=False).aggregate(totals)
-    table = table.filter((pc.field("block_count") > 1) & (pc.field("occurrences_sum") > 0))
-    return table.select(["key", "occurrences_sum", "programs_sum", "block_min"]).rename_columns(_SHARED.names)
-
-
-_SHARED = pa.schema({"key": names.TEXT, "occurrences": pa.int64(), "programs": pa.int64(), "owner": pa.int16()})
+    table = pa.concat_tables(parts)
+    column = names.distinct(table["key"])
+    repeated = np.bincount(column)[column] > 1
+    totals = {"occurrences": np.add, "programs": np.add, "owner": np.minimum}
+    table = names.totals_by(table.filter(repeated), column[repeated], totals)
+    return table.filter(table["occurrences"].to_numpy() > 0).cast(_SHARED)
 
 
 def _list_shared(parts: list[pa.Table]) -> pa.Table:

@@ -1,7 +1,7 @@
 """The corpus as users see it."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,13 +15,13 @@ from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
 from factorscore.corpus.building import build_blocks
 from factorscore.corpus.directory import Exclusion
 from factorscore.corpus.tables.files import tables_in_folder, without_secrets
-from factorscore.corpus.tables.frames import Table, is_location, open_table
+from factorscore.corpus.tables.frames import Table, is_location, open_table, to_arrow
 from factorscore.corpus.tables.matrices import is_matrix, read_cobble, usage_of_matrix
 from factorscore.corpus.tables.schema import CLASSES, USAGE, Reading
 from factorscore.errors import InputError
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.choice import runtime_for
-from factorscore.runtime.graph import each
+from factorscore.runtime.graph import each, partitions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -83,12 +83,20 @@ class Corpus:
             return self._kept[1]
         (usage, classes), self._opened = self._opened or self._source.open(), None
         runtime.check_visible([*usage.files, *(classes.files if classes else ())])
+        if runtime.will_compile():
+            runtime.progress.say("Compiling the kernels, which takes some seconds the first time only")
         step = runtime.progress.start("Reading")
         blocks = build_blocks(runtime, usage, classes, self._exclusion, self._block_entries)
         step.finish()
         if keep or runtime.client is None:
+            runtime.spare([*blocks.chunks, *blocks.layouts, *blocks.labels])
             self._kept = runtime.client, blocks
         return blocks
+
+    def class_members(self, runtime: Runtime) -> Iterator[pa.Table]:
+        """The classes table, clean, a part at a time."""
+        classes = self._source.open()[1]
+        return map(runtime.fetch, each(to_arrow, partitions(classes.frame)) if classes else [])
 
     def persist(self) -> "Corpus":
         """Read the rows now, and keep them (on the cluster, if there is one) for as long as this corpus lives."""

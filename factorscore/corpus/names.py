@@ -100,6 +100,23 @@ def pairs(first: pa.DictionaryArray, second: pa.DictionaryArray) -> tuple[np.nda
     return ranks(order)[codes_of(encoded)], first_code.astype(np.int32), second_code.astype(np.int32)
 
 
+def totals_by(table: pa.Table, group: np.ndarray, totals: dict[str, np.ufunc]) -> pa.Table:
+    """A row for each group, with some columns reduced and the rest as in its first row.
+
+    Arrow's own group_by complains of tables that have crossed the network.
+    """
+    order = np.argsort(group, kind="stable")
+    starts = np.flatnonzero(np.diff(group[order], prepend=-1))
+    firsts = table.drop_columns(list(totals)).take(order[starts])
+    reduced = {name: how.reduceat(table[name].to_numpy()[order], starts) for name, how in totals.items()}
+    return pa.table({name: reduced[name] if name in reduced else firsts[name] for name in table.column_names})
+
+
+def distinct(column: pa.ChunkedArray) -> np.ndarray:
+    """A number for each row, equal where the names are."""
+    return codes_of(pc.dictionary_encode(whole(column)))
+
+
 def positions_by(destination: np.ndarray, destinations: int) -> list[np.ndarray]:
     """For each destination, the positions that go there, ascending."""
     order = np.argsort(destination.astype(np.uint16), kind="stable").astype(np.int32)

@@ -49,8 +49,8 @@ class Plan:
 
 def add_sizes(parts: list[pa.Table]) -> pa.Table:
     """Merge tables of `program` and its number of `uses`."""
-    total = pa.concat_tables(parts).group_by("program", use_threads=False).aggregate([("uses", "sum")])
-    return total.rename_columns({"uses_sum": "uses"}).select(["program", "uses"])
+    table = pa.concat_tables(parts)
+    return names.totals_by(table, names.distinct(table["program"]), {"uses": np.add})
 
 
 def make_plan(sizes: pa.Table, block_entries: int) -> Plan:

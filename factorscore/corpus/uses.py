@@ -6,15 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
+from dask.utils import format_bytes
 
 from factorscore.corpus import names
 from factorscore.corpus.names import coded, codes_of, whole
 from factorscore.corpus.plan import Plan, add_sizes, make_plan
 from factorscore.corpus.tables.schema import USAGE
+from factorscore.errors import InputError
 from factorscore.kernels.rows import ones_at, row_of_each
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Spread, call, each, tree
 from factorscore.runtime.sizes import Sized
+
+BYTES_PER_ROW = 250  # of a worker's memory limit, at the peak of building a block
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ def gather_blocks(runtime: Runtime, tables: Spread[pa.Table], block_entries: int
     """Repeated rows must not move a cut, and can be seen only once they are together. So plan, and plan again."""
     tables, sizes = runtime.keep_all(tables, each(_count_rows, tables))
     plan = runtime.fetch(call(make_plan, tree(add_sizes, sizes, "count-rows-sum"), block_entries))
+    _check_room(runtime, runtime.total(each(len, tables)) / plan.blocks)
     uses = _regroup(runtime, tables, sizes, plan)
     del tables
     if plan.blocks == 1:
@@ -38,6 +43,15 @@ def gather_blocks(runtime: Runtime, tables: Spread[pa.Table], block_entries: int
     sizes = runtime.keep(each(_count_uses, uses))
     exact = runtime.fetch(call(make_plan, tree(add_sizes, sizes, "count-uses-sum"), block_entries))
     return exact, uses if exact == plan else _regroup(runtime, each(_as_table, uses), sizes, exact)
+
+
+def _check_room(runtime: Runtime, rows: float) -> None:
+    """The plan may not depend on the workers, or the scores would. So the user must change it."""
+    if rows * BYTES_PER_ROW > (room := runtime.memory_per_slot()):
+        raise InputError(
+            f"A block of {rows:,.0f} rows needs about {format_bytes(int(rows * BYTES_PER_ROW))} of memory for each worker "
+            f"thread, and there is {format_bytes(int(room))}. Pass --block-entries {int(room / BYTES_PER_ROW / 2)}, or add memory."
+        )
 
 
 def _regroup(runtime: Runtime, tables: Spread[pa.Table], sizes: Spread[pa.Table], plan: Plan) -> Spread[Uses]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from factorscore.kernels.jit import kernel
-from factorscore.kernels.rows import Rows
+from factorscore.kernels.rows import Rows, find_in_row
 
 
 @kernel
@@ -35,3 +35,41 @@ def top_rows(A: Rows, order: np.ndarray, peaks: np.ndarray, most: int) -> tuple[
                     place -= 1
                 rows[t, place], grades[t, place] = r, grade
     return rows, grades
+
+
+@kernel
+def expected_squares(W: Rows, H: Rows, holds: Rows, program_of_row: np.ndarray, k: int) -> np.ndarray:
+    """For each row of W Hᵀ, its sum of squares over the columns of its program, through that program's own Gram matrix."""
+    out, slot, factor = np.zeros(len(program_of_row)), np.full(k, -1, np.int64), np.empty(k, np.int64)
+    places, values = np.empty(k, np.int64), np.empty(k)
+    first = 0
+    while first < len(out):
+        program, stop, used = program_of_row[first], first, 0
+        while stop < len(out) and program_of_row[stop] == program:
+            stop += 1
+        for p in range(W.starts[first], W.starts[stop]):
+            if slot[W.at[p]] < 0:
+                slot[W.at[p]], factor[used] = used, W.at[p]
+                used += 1
+        G = np.zeros((used, used))
+        for c in holds.at[holds.starts[program] : holds.starts[program + 1]]:
+            low, high, n = H.starts[c], H.starts[c + 1], 0
+            if high - low > 16 * used:  # a class may load on factors of a thousand other programs
+                for s in range(used):
+                    places[n], values[n] = s, find_in_row(H, low, high, factor[s])
+                    n += values[n] != 0
+            else:
+                for p in range(low, high):
+                    places[n], values[n] = slot[H.at[p]], H.value[p]
+                    n += places[n] >= 0
+            for i in range(n):
+                for j in range(n):
+                    G[places[i], places[j]] += values[i] * values[j]
+        for r in range(first, stop):
+            for p in range(W.starts[r], W.starts[r + 1]):
+                for q in range(W.starts[r], W.starts[r + 1]):
+                    out[r] += G[slot[W.at[p]], slot[W.at[q]]] * W.value[p] * W.value[q]
+        for s in range(used):
+            slot[factor[s]] = -1
+        first = stop
+    return out

@@ -85,3 +85,15 @@ def random_rows(hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, width:
             for t in range(width):
                 row[t] += size * np.float32(np.int32(_combine(hashes[i], np.uint64(t)) >> np.uint64(32)))
     return out
+
+
+@kernel
+def scatter_cells(starts: np.ndarray, hashes: np.ndarray, width: int) -> np.ndarray:
+    """For the cells of each compressed row, distinct random columns below `width`, drawn from the row's hash."""
+    out, deck = np.empty(starts[-1], np.int32), np.arange(width).astype(np.int32)
+    for r in range(len(hashes)):
+        for i in range(starts[r + 1] - starts[r]):
+            j = i + np.int64(_combine(hashes[r], np.uint64(i)) % np.uint64(width - i))
+            deck[i], deck[j] = deck[j], deck[i]
+            out[starts[r] + i] = deck[i]
+    return out

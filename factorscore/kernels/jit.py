@@ -36,7 +36,13 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
         return compiled(*map(_read_only, args), **kwargs)
 
+    call.compiled = compiled  # type: ignore[attr-defined]
     return call
+
+
+def inside(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel in the form that another kernel can call."""
+    return function.compiled  # type: ignore[attr-defined]
 
 
 def nothing_is_cached() -> bool:
@@ -46,7 +52,7 @@ def nothing_is_cached() -> bool:
 
 def _read_only(argument: Any) -> Any:
     if isinstance(argument, np.ndarray):
-        view = np.ascontiguousarray(argument).view()
+        view = argument.view() if argument.flags.c_contiguous and argument.flags.aligned else argument.copy()
         view.flags.writeable = False
         return view
     if isinstance(argument, tuple):

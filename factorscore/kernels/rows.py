@@ -1,6 +1,6 @@
 """The sparse matrix that kernels take, and the loops over it that are not part of a solver."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -43,6 +43,12 @@ def row_of_each(matrix: sp.csr_array) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For owners with these counts of items: each item's owner, and its place among that owner's."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
 def only(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:
     """The matrix with just those stored cells for which `kept` is true."""
     return Rows(*_only(Rows.of(matrix), kept)).matrix(matrix.shape[1])
@@ -52,6 +58,14 @@ def from_sorted(row: np.ndarray, column: np.ndarray, value: np.ndarray, shape: t
     """The matrix of distinct cells that are already in order."""
     starts = np.searchsorted(row, np.arange(shape[0] + 1, dtype=row.dtype)).astype(np.int32)
     return sp.csr_array((value, column.astype(np.int32, copy=False), starts), shape=shape)
+
+
+def from_dense(values: np.ndarray) -> sp.csr_array:
+    """Faster than SciPy's conversion when few cells are zero."""
+    height, width = values.shape
+    at, starts = np.tile(np.arange(width, dtype=np.int32), height), np.arange(height + 1, dtype=np.int32) * width
+    full = sp.csr_array((values.astype(np.float32, copy=False).ravel(), at, starts), values.shape)
+    return only(full, full.data != 0)
 
 
 def ones_at(row: np.ndarray, column: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
@@ -65,8 +79,8 @@ def reorder_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
     return matrix.tocsc()[:, columns].tocsr()  # each change of format sorts, in linear time
 
 
-def add_rows(matrix: sp.csr_array, group: np.ndarray, groups: int) -> sp.csr_array:
-    """The sum of each group's rows. Its cells are in no order within a row."""
+def add_rows(matrix: Any, group: np.ndarray, groups: int) -> Any:
+    """The sum of each group's rows. A sparse sum has its cells in no order within a row."""
     return ones_at(group, np.arange(len(group)), (groups, len(group))) @ matrix
 
 
@@ -88,7 +102,7 @@ def _unsigned(index: np.ndarray) -> np.ndarray:
 def _values_at(X: Rows, row: np.ndarray, column: np.ndarray) -> np.ndarray:
     out = np.empty(len(row), np.float32)
     for e in range(len(row)):
-        out[e] = _find(X, X.starts[row[e]], X.starts[row[e] + 1], column[e])
+        out[e] = find_in_row(X, X.starts[row[e]], X.starts[row[e] + 1], column[e])
     return out
 
 
@@ -109,7 +123,7 @@ def _only(X: Rows, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 @kernel
 def _product_at(W: Rows, H: Rows, k: int, row: np.ndarray, column: np.ndarray) -> np.ndarray:
-    out, w = np.zeros(len(row), np.float32), np.zeros(k, np.float32)
+    out, w = np.zeros(len(row)), np.zeros(k, np.float32)
     first = stop = np.uint32(0)
     for e in range(len(row)):
         if e == 0 or row[e] != row[e - 1]:
@@ -121,7 +135,7 @@ def _product_at(W: Rows, H: Rows, k: int, row: np.ndarray, column: np.ndarray) -
         low, high, total = H.starts[column[e]], H.starts[column[e] + 1], 0.0
         if high - low > 16 * (stop - first):  # a class may load on factors of a thousand other programs
             for p in range(first, stop):
-                total += np.float64(W.value[p]) * _find(H, low, high, W.at[p])
+                total += np.float64(W.value[p]) * find_in_row(H, low, high, W.at[p])
         else:
             for p in range(low, high):
                 total += np.float64(w[H.at[p]]) * H.value[p]
@@ -130,7 +144,7 @@ def _product_at(W: Rows, H: Rows, k: int, row: np.ndarray, column: np.ndarray) -
 
 
 @helper
-def _find(H: Rows, first: int, stop: int, t: int) -> float:
+def find_in_row(H: Rows, first: int, stop: int, t: int) -> float:
     low, high = np.int64(first), np.int64(stop)
     while low < high:
         middle = (low + high) // 2

@@ -63,6 +63,21 @@ def signed_parts(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 @kernel
+def choose_halves(
+    U_squares: np.ndarray, V_squares: np.ndarray, U_peaks: np.ndarray, V_peaks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """From `signed_parts` of U and of V = Xᵀ U: the gains that turn the larger half of each into W and H, and its peaks."""
+    out = np.zeros((4, U_squares.shape[1]), np.float32)
+    for t in range(U_squares.shape[1]):
+        side = int(U_squares[1, t] * V_squares[1, t] > U_squares[0, t] * V_squares[0, t])
+        if U_squares[side, t] > 0 and V_squares[side, t] > 0:
+            gain = (V_squares[side, t] / U_squares[side, t]) ** 0.25
+            out[0, t], out[1, t] = (1 - 2 * side) * gain, (1 - 2 * side) / gain
+            out[2, t], out[3, t] = U_peaks[side, t] * gain, V_peaks[side, t] / gain
+    return out[0], out[1], out[2], out[3]
+
+
+@kernel
 def large_parts(
     A: np.ndarray, gain: np.ndarray, floor: np.ndarray, scale: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -53,7 +53,8 @@ class _Sweep(Canonical):
     def work(self, state: Factors) -> tuple[Factors, tuple]:
         W, H = state.W, state.H
         in_H = np.abs(H.data) >= self.H_floor[H.indices].clip(1e-30)
-        factors = Factors(only(W, np.abs(W.data) >= self.W_floor[W.indices].clip(1e-30)), only(H, in_H), state.counted[in_H])
+        in_W = np.abs(W.data) >= self.W_floor[W.indices].clip(1e-30)
+        factors = replace(state, W=only(W, in_W), H=only(H, in_H), counted=state.counted[in_H])
         return factors, (squares(factors.W), squares(factors.own_H()))
 
     def advance(self, total: tuple) -> Stage:
@@ -76,7 +77,7 @@ class _Arrange(Canonical):
         H = self._moved(state.H, state.H.data / self.H_length.clip(1e-30)[state.H.indices])
         all_counted = state.counted.all()
         counted = np.ones(H.nnz, bool) if all_counted else self._moved(state.H, state.counted).data > 0
-        return Factors(W, H, counted), ()
+        return replace(state, W=W, H=H, counted=counted), ()
 
     def _moved(self, loadings: sp.csr_array, values: np.ndarray) -> sp.csr_array:
         place = self.place[loadings.indices]

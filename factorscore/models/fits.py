@@ -18,11 +18,21 @@ class Factors(Sized):
     W: sp.csr_array
     H: sp.csr_array
     counted: np.ndarray  # for each loading in H: false if another block has it too and counts it
+    mean: np.ndarray | None = None  # of each column, if the model adds it to W Hᵀ
+    owned: np.ndarray | None = None  # and the columns whose mean counts in this block
 
     @classmethod
-    def of(cls, W: sp.csr_array, H: sp.csr_array, owned: np.ndarray) -> "Factors":
+    def of(cls, W: sp.csr_array, H: sp.csr_array, owned: np.ndarray, mean: np.ndarray | None = None) -> "Factors":
         """`owned` says which columns count in this block."""
-        return cls(W, H, np.repeat(owned, np.diff(H.indptr)))
+        return cls(W, H, np.repeat(owned, np.diff(H.indptr)), mean, None if mean is None else owned)
+
+    def predictive(self) -> "Factors":
+        """With the mean, if there is one, as a last factor."""
+        if self.mean is None or self.owned is None:
+            return self
+        ones, mean = np.ones((self.W.shape[0], 1), np.float32), self.mean[:, None].astype(np.float32)
+        W, H = (sp.hstack([part, sp.csr_array(last)], format="csr") for part, last in ((self.W, ones), (self.H, mean)))
+        return Factors.of(W, H, self.owned)
 
     def own_H(self) -> sp.csr_array:
         return self.H if self.counted.all() else only(self.H, self.counted)
@@ -34,7 +44,11 @@ class Summary:
     converged: bool = True
     strength: np.ndarray = field(default_factory=lambda: np.zeros(0))  # ‖W column‖, for each factor
     program: np.ndarray | None = None  # the hash of each factor's program, if factors keep to one
-    facts: Mapping[str, object] = field(default_factory=dict)  # the model's own additions to the scorecard
+    said: Mapping[str, object] = field(default_factory=dict)  # the facts of a summary that was stored
+
+    def facts(self) -> dict[str, object]:
+        """The model's own additions to the scorecard."""
+        return dict(self.said)
 
     @property
     def factors(self) -> int:

@@ -1,8 +1,9 @@
 """Non-negative matrix factorisation of a whole round."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from factorscore.models.nndsvd import NmfStart
+from factorscore.models.nndsvd import NmfStart, NmfStarts
 from factorscore.models.protocol import Model, Shape
 from factorscore.models.svd import RandomBasis
 from factorscore.models.views import View
@@ -15,4 +16,7 @@ class Nmf(Model):
     leaves_residual = True
 
     def first_stage(self, k: int, view: View, shape: Shape) -> Stage:
-        return RandomBasis(NmfStart(view, min(k, shape.paragraphs, shape.columns), self.max_iter, shape.shared_columns))
+        return RandomBasis(NmfStart(view, shape.rank_limit(k), self.max_iter, shape.shared_columns))
+
+    def first_stage_for_each(self, ks: Sequence[int], view: View, shape: Shape) -> Stage:
+        return RandomBasis(NmfStarts(view, shape.rank_limit(max(ks)), self.max_iter, shape.shared_columns, tuple(ks)))

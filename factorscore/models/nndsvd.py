@@ -7,12 +7,12 @@ import scipy.sparse as sp
 
 from factorscore.kernels.nmf import gram_and_peaks
 from factorscore.kernels.rows import Rows
-from factorscore.kernels.svd import large_parts, signed_parts, times_dense
+from factorscore.kernels.svd import choose_halves, large_parts, signed_parts, times_dense
 from factorscore.models.descent import COARSE_FLOOR, Descent, Iterate, UpdateW, spread_shared
 from factorscore.models.problem import Problem
 from factorscore.models.svd import Basis, Spectrum, SvdGoal
 from factorscore.runtime.sizes import Sized
-from factorscore.runtime.stages import Stage
+from factorscore.runtime.stages import Fork, Stage
 from factorscore.runtime.sums import Largest, SomeRows, add
 
 import os
@@ -25,7 +25,23 @@ class NmfStart(SvdGoal):
     shared_columns: int
 
     def next_stage(self, spectrum: Spectrum) -> Stage | None:
-        return _Measure(self, *spectrum.leading(self.k)) if spectrum.passes >= PASSES else None
+        return self.descend(spectrum) if spectrum.passes >= PASSES else None
+
+    def descend(self, spectrum: Spectrum) -> Stage:
+        return self.start_from(spectrum, self.k)
+
+    def start_from(self, spectrum: Spectrum, k: int) -> Stage:
+        return _Measure(self, *spectrum.leading(k))
+
+
+@dataclass(frozen=True)
+class NmfStarts(NmfStart):
+    """Several values of k from one SVD, that of the largest. It ends with a list of summaries."""
+
+    ks: tuple[int, ...]
+
+    def descend(self, spectrum: Spectrum) -> Stage:
+        return Fork(tuple(self.start_from(spectrum, k) for k in self.ks))
 
 
 @dataclass(frozen=True)
@@ -40,14 +56,6 @@ def _halves(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, Largest]:
     return squares, Largest(peaks)
 
 
-def choose_halves(U_squares: np.ndarray, V_squares: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Which half of each pair is larger (0: positive), and what turns U and V into W and H."""
-    side = (U_squares * V_squares).argmax(axis=0)
-    u, v = (np.sqrt(squares[side, np.arange(len(side))]).clip(1e-30) for squares in (U_squares, V_squares))
-    gain = (1 - 2 * side) * np.sqrt(u * v)
-    return side, (gain / u).astype(np.float32), (gain / v).astype(np.float32)
-
-
 @dataclass(frozen=True)
 class _Measure(Stage):
     goal: NmfStart
@@ -56,15 +64,13 @@ class _Measure(Stage):
 
     def work(self, state: Basis) -> tuple[_Vectors, tuple]:
         problem, U = state.problem, state.Y @ self.rotation
-        V = times_dense(problem.XT.section(problem.shared, problem.XT.height), U)
+        V = times_dense(problem.private_XT, U)
         return _Vectors(problem, U, V), (_halves(U, problem.rows.scale), _halves(V, problem.private_scale))
 
     def advance(self, total: tuple) -> Stage:
         ones, k = np.ones(len(self.shared.numbers), np.float32), self.rotation.shape[1]
         (U_squares, U_peaks), (V_squares, V_peaks) = total[0], add(total[1], _halves(self.shared.values, ones))
-        side, W_gain, H_gain = choose_halves(U_squares, V_squares)
-        W_peaks = U_peaks.value[side, np.arange(k)] * np.abs(W_gain)
-        H_peaks = V_peaks.value[side, np.arange(k)] * np.abs(H_gain)
+        W_gain, H_gain, W_peaks, H_peaks = choose_halves(U_squares, V_squares, U_peaks.value, V_peaks.value)
         shared = Rows(*large_parts(self.shared.values, H_gain, COARSE_FLOOR * H_peaks, ones))
         shared_H = spread_shared(shared, self.shared.numbers, self.goal.shared_columns, k)
         return _Seed(self.goal.max_iter, W_gain, H_gain, W_peaks, H_peaks, shared_H)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.corpus.blocks import Layout
 from factorscore.kernels.rows import Rows, group_equal_rows, row_of_each
 from factorscore.runtime.sizes import Sized
 
@@ -43,23 +42,27 @@ class Problem(Sized):
         return self.XT.section(0, self.shared)
 
     @property
+    def private_XT(self) -> Rows:
+        return self.XT.section(self.shared, self.XT.height)
+
+    @property
     def private_scale(self) -> np.ndarray:
         return self.columns.scale[self.shared :]
 
 
-def make_problem(X: sp.csr_array, rows: np.ndarray, layout: Layout) -> Problem:
+def make_problem(X: sp.csr_array, rows: np.ndarray, shared_ids: np.ndarray, owned: np.ndarray) -> Problem:
     """`rows` says which rows of X take part; the others are empty."""
+    shared = np.arange(len(shared_ids), dtype=np.int32)
     row_group, row_leaders = _equal_rows(Rows.of(X))
     row_scale = _root_counts(row_group[rows], len(row_leaders))
     XT = X[row_leaders].T.tocsr()
-    private_group, private_leaders = _equal_rows(Rows.of(XT).section(layout.shared, XT.shape[0]))
-    shared = np.arange(layout.shared, dtype=np.int32)
-    column_group = np.concatenate([shared, private_group + layout.shared])
-    XT = XT[np.concatenate([shared, private_leaders + layout.shared])]
+    private_group, private_leaders = _equal_rows(Rows.of(XT).section(len(shared), XT.shape[0]))
+    column_group = np.concatenate([shared, private_group + len(shared)])
+    XT = XT[np.concatenate([shared, private_leaders + len(shared)])]
     column_scale = _root_counts(column_group, XT.shape[0])
     XT.data *= column_scale[row_of_each(XT)] * row_scale[XT.indices]
     merged_rows, merged_columns = Merged(np.where(rows, row_group, -1), row_scale), Merged(column_group, column_scale)
-    return Problem(Rows.of(XT.T.tocsr()), Rows.of(XT), merged_rows, merged_columns, layout.shared_ids, layout.owned)
+    return Problem(Rows.of(XT.T.tocsr()), Rows.of(XT), merged_rows, merged_columns, shared_ids, owned)
 
 
 def _equal_rows(X: Rows) -> tuple[np.ndarray, np.ndarray]:

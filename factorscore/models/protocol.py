@@ -1,12 +1,14 @@
 """What a round needs of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from factorscore.models.views import View
-from factorscore.runtime.stages import Stage
+from factorscore.runtime.stages import Fork, Stage
+
+SIGNED = "the model's rebuild may be negative, so it explains no share of a use"
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class Shape:
     shared_columns: int  # of the whole corpus
     blocks: int
 
+    def rank_limit(self, k: int) -> int:
+        return min(k, self.paragraphs, self.columns)
+
 
 @dataclass(frozen=True)
 class Model(ABC):
@@ -28,10 +33,16 @@ class Model(ABC):
 
     name: ClassVar[str]
     leaves_residual: ClassVar[bool] = False  # its rebuild is never negative, so that another round can follow
+    has_factors: ClassVar[bool] = True  # its k dimensions mean something one by one
+    shares_tasks: ClassVar[bool] = True  # on many blocks, a round's fits run in the same tasks
     undefined: ClassVar[Mapping[str, str]] = {}  # scores that do not suit it, with the reason
 
     @abstractmethod
     def first_stage(self, k: int, view: View, shape: Shape) -> Stage: ...
+
+    def first_stage_for_each(self, ks: Sequence[int], view: View, shape: Shape) -> Stage:
+        """A chain that leaves a tuple of Factors, and ends with a list of summaries."""
+        return Fork(tuple(self.first_stage(k, view, shape) for k in ks))
 
     def bytes_per_fit(self, k: int, shape: Shape) -> float:
         """About how much memory one fit needs over all blocks: its matrix both ways, and two dense bases."""

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import mix, random_rows, salt
@@ -60,9 +59,6 @@ class SvdGoal(ABC):
     def next_stage(self, spectrum: Spectrum) -> Stage | Done | None:
         """None asks for another pass."""
 
-    def matrix(self, block: Block) -> sp.csr_array:
-        return self.view.shown(block)
-
     def width(self) -> int:
         return self.k + SPARE_VECTORS + self.centred
 
@@ -75,13 +71,18 @@ class RandomBasis(Stage):
 
     def work(self, state: Block) -> tuple[Basis, tuple]:
         view = self.goal.view
-        problem = make_problem(self.goal.matrix(state), view.rows(state), state.layout)
+        problem = make_problem(view.shown(state), view.rows(state), state.layout.shared_ids, state.layout.owned)
         hashes = mix(mix(state.layout.row_hash, view.salt), salt("basis"))
-        return _report(problem, random_rows(hashes, problem.rows.group, problem.rows.scale, self.goal.width()), self.goal)
+        return report_basis(problem, random_rows(hashes, problem.rows.group, problem.rows.scale, self.goal.width()), self.goal)
 
     def advance(self, total: tuple) -> Stage:
-        gram, shared = total
-        return _Pass.after(self.goal, Spectrum(0, np.zeros(1), np.zeros(1), _orthonormalise(gram, self.goal)[1], shared), 0.0)
+        return _Pass.after(self.goal, first_spectrum(total, self.goal), 0.0)
+
+
+def first_spectrum(total: tuple, goal: SvdGoal) -> Spectrum:
+    """From the sum of `report_basis` messages, for a basis that says nothing yet of the singular values."""
+    gram, shared = total
+    return Spectrum(0, np.zeros(1), np.zeros(1), _orthonormalise(gram, goal)[1], shared)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class _Pass(Stage):
     def work(self, state: Basis) -> tuple[Basis, tuple]:
         problem = state.problem
         Y = power_pass(problem.XT, state.Y @ self.rotation, self.shared.at(problem.shared_ids), self.shift)
-        return _report(problem, Y, self.goal)
+        return report_basis(problem, Y, self.goal)
 
     def advance(self, total: tuple) -> Stage | Done:
         gram, shared = total
@@ -111,7 +112,7 @@ class _Pass(Stage):
         return self.goal.next_stage(spectrum) or _Pass.after(self.goal, spectrum, max(self.shift, float(squares[-1]) / 2))
 
 
-def _report(problem: Problem, Y: np.ndarray, goal: SvdGoal) -> tuple[Basis, tuple]:
+def report_basis(problem: Problem, Y: np.ndarray, goal: SvdGoal) -> tuple[Basis, tuple]:
     if goal.centred:
         Y[:, -1] = problem.rows.scale  # the vector of ones, on merged rows
     return Basis(problem, Y), ((Y.T @ Y).astype(np.float64), SomeRows(problem.shared_ids, times_dense(problem.shared_XT, Y)))

@@ -4,13 +4,20 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from importlib import import_module
 from typing import Any, Self, TypeVar
 
+from factorscore.kernels.jit import nothing_is_cached
 from factorscore.runtime.graph import Node, Spread, tree
 from factorscore.runtime.progress import Progress
 from factorscore.runtime.sums import add_all
 
 T = TypeVar("T")
+
+
+def needs_compiling() -> bool:
+    import_module("factorscore.kernels.nmf")
+    return nothing_is_cached()
 
 
 class Runtime(ABC):
@@ -42,6 +49,12 @@ class Runtime(ABC):
 
     def check_visible(self, files: Sequence[Any]) -> None:  # noqa: B027
         """Raise unless these files can be seen wherever tasks run."""
+
+    def will_compile(self) -> bool:
+        return needs_compiling()
+
+    def spare(self, nodes: Sequence[Node]) -> None:  # noqa: B027
+        """Let these kept results outlive the runtime."""
 
     def keep_all(self, *groups: Sequence[Node]) -> list[Spread]:
         """Compute nodes as one graph, and hold their results where they are for as long as the new nodes live."""

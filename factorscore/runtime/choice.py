@@ -10,7 +10,7 @@ from factorscore.runtime.threads import Threads
 if TYPE_CHECKING:
     from distributed import Client
 
-WORKER_WAIT = 60.0  # seconds
+WORKER_WAIT = 30.0  # seconds
 
 
 def runtime_for(client: "Client | None", progress: Progress | None = None, wait: float = WORKER_WAIT) -> Runtime:

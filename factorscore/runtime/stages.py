@@ -24,6 +24,10 @@ TASK_SECONDS = 0.5  # a running task cannot be cancelled
 class Stage(Sized, ABC):
     """What all blocks are told. Neither it nor a block's state is ever changed: a lost worker's steps are replayed."""
 
+    def merge_home(self) -> float | None:
+        """Where the chain that this stage starts does its merges: None if they are so slow that any worker is better."""
+        return 0
+
     @abstractmethod
     def work(self, state: Any) -> tuple[Any, Any]:
         """Give a block's next state, and its message."""
@@ -104,8 +108,8 @@ def _run_split(runtime: Runtime, first: Stage, start: Spread, note: Note) -> Out
             crews = [call(_fit_blocks, stage, crew, home=crew.home) for crew in crews]
             messages = [call(_fit_messages, crew, home=crew.home) for crew in crews]
             parts = messages if len(crews) <= FAN_IN else [tree(join_subtotals, messages, "fit-sum")]
-            stage = call(_fit_merge, stage, parts, home=0)
-        *crews, stage, status = runtime.keep([*crews, stage, call(_status, stage, name="fit-status", home=0)])
+            stage = call(_fit_merge, stage, parts, home=first.merge_home())
+        *crews, stage, status = runtime.keep([*crews, stage, call(_status, stage, name="fit-status", home=stage.home)])
         if isinstance(report := runtime.fetch(status), Done):
             break
         note(report)
@@ -162,6 +166,9 @@ class Together(Stage):
         )
         ended = [stage.summary for stage in chains if isinstance(stage, Done)]
         return self.then(ended) if len(ended) == len(chains) else Together(chains, self.then)
+
+    def merge_home(self) -> float | None:
+        return next((stage.merge_home() for stage in self.chains if isinstance(stage, Stage)), 0)
 
     def words(self) -> str:
         return next(stage.words() for stage in self.chains if isinstance(stage, Stage))

@@ -24,21 +24,29 @@ def gram_scores(runtime: Runtime, fit: Fit, squares: float, agreement: float) ->
     """`squares` is ‖X‖², and `agreement` is ⟨X, W H⟩."""
     W_gram, H_gram = runtime.total(each(_grams, fit.factors, fit.summary.program))
     error = squares - 2 * agreement + W_gram.multiply(H_gram).sum()
-    between = sp.triu(abs(H_gram), k=1).data
+    between = sp.triu(abs(H_gram[: fit.summary.factors, : fit.summary.factors]), k=1).data
     return {"fidelity": math.sqrt(max(error, 0) / squares), "distinctness": min(float(between.max(initial=0)), 1.0)}
 
 
-def stability_by_factor(runtime: Runtime, fit: Fit, refits: Iterable[Fit]) -> np.ndarray:
-    """Each factor's mean cosine with its match in the refits. A refit with no factors was shown no entries."""
-    matched = []
+def stability_by_factor(runtime: Runtime, fit: Fit, refits: Iterable[Fit]) -> tuple[np.ndarray, float]:
+    """Each factor's mean cosine with its match in the refits; and, for orthonormal factors, how far their spans agree.
+
+    A refit with no factors was shown no entries.
+    """
+    matched, overlaps = [], []
     for refit in refits:
         if refit.summary.factors:
             parts = each(_cosines, fit.factors, refit.factors, fit.summary.program, refit.summary.program)
-            matched.append(_match(abs(runtime.total(parts)), fit.summary))
-    return np.mean(matched, axis=0).clip(max=1) if matched else np.full(fit.summary.factors, math.nan)
+            cosines = abs(runtime.total(parts))
+            matched.append(_match(cosines, fit.summary))
+            overlaps.append(np.square(cosines.data).sum() / fit.summary.factors)
+    if not matched:
+        return np.full(fit.summary.factors, math.nan), math.nan
+    return np.mean(matched, axis=0).clip(max=1), min(float(np.mean(overlaps)), 1.0)
 
 
 def _grams(factors: Factors, program: Programs) -> tuple[sp.csr_array, sp.csr_array]:
+    factors = factors.predictive()
     return _inner_products(factors.W, factors.W, program, program), _cosines(factors, factors, program, program)
 
 

@@ -14,7 +14,7 @@ from factorscore.models.fits import Factors, Fit
 from factorscore.models.protocol import Shape
 from factorscore.models.views import HIDDEN_SHARE, Holdout
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, call, each, tree
+from factorscore.runtime.graph import Node, Spread, call, each, tree
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.sums import SomeRows, add_all
 from factorscore.scores.ranking import merged_auc, sort_keys
@@ -60,12 +60,12 @@ def _held_by_name(layout: Layout) -> np.ndarray:
 
 
 def holdout_scores(runtime: Runtime, blocks: Spread[Block], view: Holdout, refit: Fit, shape: Shape) -> dict[str, float]:
-    probes = each(make_probe, blocks, view)
-    sample = tree(add_all, each(_sample_columns, blocks, refit.factors, view, shape), "sample-columns-sum")
+    probes, factors = each(make_probe, blocks, view), each(Factors.predictive, refit.factors)
+    sample = sample_columns(blocks, factors, view.salt, ANYWHERE_COLUMNS / shape.columns)
     cut_counts = tree(add_all, each(_count_cut_program, blocks, view), "count-uses-sum")
-    scored = each(_score_probe, probes, refit.factors)
+    scored = each(_score_probe, probes, factors)
     counted = each(_score_by_popularity, blocks, probes, view, cut_counts)
-    elsewhere = each(_score_anywhere, blocks, refit.factors, call(_stack_sample, sample), view, shape)
+    elsewhere = each(_score_anywhere, blocks, factors, sample, view, shape)
     hidden, partners, anywhere, *popular = runtime.keep_all(
         scored.part(0), scored.part(1), elsewhere, counted.part(0), counted.part(1)
     )
@@ -102,14 +102,18 @@ def _score_by_popularity(block: Block, probe: Probe, view: Holdout, cut_counts: 
     return [sort_keys(values_at(counts, layout.program_of_row[cells.row], cells.column)) for cells in both]
 
 
-def _sample_columns(block: Block, factors: Factors, view: Holdout, shape: Shape) -> list[tuple]:
+def sample_columns(blocks: Spread[Block], factors: Spread[Factors], salt: np.uint64, chance: float) -> Node[tuple]:
+    """Some columns' hashes, ascending, and their loadings."""
+    return call(_stack_sample, tree(add_all, each(_sample_columns, blocks, factors, salt, chance), "sample-columns-sum"))
+
+
+def _sample_columns(block: Block, factors: Factors, salt: np.uint64, chance: float) -> list[tuple]:
     hashes = block.layout.column_hash
-    chosen = below(mix(hashes, view.salt), ANYWHERE_COLUMNS / shape.columns)
+    chosen = below(mix(hashes, salt), chance)
     return [(hashes[chosen], factors.own_H()[chosen])]
 
 
 def _stack_sample(parts: list[tuple]) -> tuple[np.ndarray, sp.csr_array]:
-    """The sampled columns' hashes, ascending, and their loadings."""
     hashes, place = np.unique(np.concatenate([hashes for hashes, _ in parts]), return_inverse=True)
     cells = sp.vstack([H for _, H in parts], format="coo")
     return hashes, sp.csr_array((cells.data, (place[cells.row], cells.col)), (len(hashes), cells.shape[1]))

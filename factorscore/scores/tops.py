@@ -62,13 +62,11 @@ def _top_candidates(block: Block, labels: Labels, factors: Factors, largest: Pea
     layout = block.layout
     column, fields = _best_rows(factors.own_H(), np.argsort(layout.name_rank), largest.H, layout.column_hash)
     row, paragraphs = _best_rows(factors.W, np.arange(block.X.shape[0]), largest.W, layout.row_hash)
+    label = layout.label[column]
     return (
-        pa.table(fields | labels.columns(layout.label[column])).select(["factor", "field", "is_class", *_REST]),
-        pa.table(paragraphs | labels.rows(layout, row)).select(["factor", "program", "paragraph", *_REST]),
+        pa.table({"factor": fields["factor"], **labels.columns(label), "member": labels.members.take(label), **fields}),
+        pa.table({"factor": paragraphs["factor"], **labels.rows(layout, row), **paragraphs}),
     )
-
-
-_REST = ["loading", "grade", "hash"]
 
 
 def _best_rows(A: sp.csr_array, order: np.ndarray, largest: np.ndarray, hashes: np.ndarray) -> tuple[np.ndarray, dict]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from factorscore.corpus import names
 from factorscore.corpus.blocks import Block, Labels
 from factorscore.kernels.rows import only, row_of_each
 from factorscore.models.fits import Factors, Fit
@@ -36,6 +37,6 @@ def _list_users(block: Block, labels: Labels, factors: Factors, peaks: np.ndarra
 
 
 def _merge_users(parts: list[pa.Table]) -> pa.Table:
-    totals = {"users": "sum", "strong_users": "sum", "share": "max"}
-    table = pa.concat_tables(parts).group_by(["factor", "program"], use_threads=False).aggregate(list(totals.items()))
-    return table.rename_columns({f"{name}_{how}": name for name, how in totals.items()})
+    table = pa.concat_tables(parts)
+    pair = table["factor"].to_numpy().astype(np.int64) << 32 | names.distinct(table["program"])
+    return names.totals_by(table, pair, {"users": np.add, "strong_users": np.add, "share": np.maximum})

@@ -30,10 +30,10 @@ def clean(raw: Raw, kind: Kind, reading: Reading) -> pa.Table:
     columns = {name: _as_names(column, name, raw.where) for name, column in raw.columns.items()}
     columns = _without_blanks(columns, raw)
     columns = _uses(columns, raw) if kind == USAGE else columns
-    if "program" not in columns:
-        columns["program"] = _split_at_colon(columns["field"])[0]
-    elif reading.field_scope == "program":
+    if "program" in columns and reading.field_scope == "program":
         columns["field"] = _qualified(columns["program"], columns["field"])
+    if kind != USAGE:
+        columns["program"] = _members_programs(columns)
     return pa.table({name: names.compact(columns[name]) for name in kind.cleaned})
 
 
@@ -88,7 +88,7 @@ def _refuse(faulty: np.ndarray, columns: Columns, raw: Raw, fault: str, mend: st
 def _without_blanks(columns: Columns, raw: Raw) -> Columns:
     blank = {name: flags(pc.equal(column.dictionary, ""))[codes_of(column)] for name, column in columns.items()}
     filled = ~np.logical_and.reduce(list(blank.values()))
-    for name in columns:
+    for name in [name for name in columns if name != "program" or "class" not in columns]:
         _refuse(blank[name] & filled, columns, raw, f"with a null or empty {name}", "Fill in or remove such rows.")
     return _select(columns, filled)
 
@@ -119,4 +119,17 @@ def _split_at_colon(column: pa.DictionaryArray, with_rest: bool = False) -> list
 
 def _qualified(program: pa.DictionaryArray, field: pa.DictionaryArray) -> pa.DictionaryArray:
     pair, programs, fields = names.pairs(program, field)
-    return coded(pair, names.joined(program.dictionary.take(programs), field.dictionary.take(fields), between=":"))
+    owner, name = program.dictionary.take(programs), field.dictionary.take(fields)
+    prefix = _split_at_colon(field)[0].take(fields).cast(TEXT)
+    as_it_is = pc.or_(pc.equal(prefix, owner), pc.equal(owner, ""))
+    return coded(pair, pc.if_else(as_it_is, name, names.joined(owner, name, between=":")))
+
+
+def _members_programs(columns: Columns) -> pa.DictionaryArray:
+    """A class member's program is given, or else is its name up to the first colon."""
+    if "program" not in columns:
+        return _split_at_colon(columns["field"])[0]
+    if not (blank := _where(columns["program"], "^$")).any():
+        return columns["program"]
+    both = names.concatenate([columns["program"], _split_at_colon(columns["field"])[0]])
+    return both.take(np.arange(len(blank)) + blank * len(blank))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 from urllib.parse import unquote
 
@@ -67,6 +68,8 @@ class File:
 
     def check_visible(self) -> None:
         """Raise unless this machine sees the same file."""
+        if self.is_text:
+            import_module("duckdb")
         self.fs.invalidate_cache()
         if self.fs.size(self.path) != self.size:
             raise OSError(f"{self} has another size there")

@@ -1,0 +1,62 @@
+"""What each factor is called, and what kind of thing it is. The kinds are a heuristic."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from factorscore.corpus import names
+
+SHARED_RECORD, HUB, LOCAL = "shared record", "hub", "local"
+LEAST_CLASS_LOADING = 0.4
+HUB_SHARE = 0.4  # of the programs
+HUB_LEAST_PROGRAMS = 8  # in a tiny estate, any shared record is in a large share of the programs
+SECOND_RECORD = 0.25  # of the top loading, to be named as well
+
+
+def bare_names(fields: pa.Array) -> pa.Array:
+    """PROGRAM:RECORD.FIELD → FIELD."""
+    return pc.replace_substring_regex(fields, "(?s)^.*[:.]", "", max_replacements=1)
+
+
+def records_of(top_fields: pa.Table) -> pa.Array:
+    """PROGRAM:RECORD.FIELD → RECORD, through a member for a class. A name with no record gives its first word."""
+    field = names.whole(pc.coalesce(top_fields["member"], top_fields["field"]))
+    parts = pc.extract_regex(field, r"(?s)^(?:[^:]*:)?(?:(?P<record>.+)\.[^.]*$|(?P<word>.[^-_]*)|)")
+    return names.joined(*(parts.field(name).cast(names.TEXT) for name in ("record", "word")))
+
+
+def name_factors(top_fields: pa.Table, factors: int) -> list[str]:
+    """After the record that holds most of the top loading, and a second if it holds much."""
+    record = pc.dictionary_encode(records_of(top_fields))
+    shares = pd.DataFrame({"factor": top_fields["factor"], "record": record.indices, "size": pc.abs(top_fields["loading"])})
+    shares = shares.groupby(["factor", "record"], sort=False)["size"].sum().reset_index()
+    shares["size"] = (shares["size"] / shares.groupby("factor")["size"].transform("sum")).round(4)
+    shares = shares.sort_values(["factor", "size"], ascending=[True, False], kind="stable").groupby("factor").head(2)
+    words: list[list[str]] = [[] for _ in range(factors)]
+    texts = record.dictionary.take(shares["record"].to_numpy()).to_pylist()
+    for factor, size, text in zip(shares["factor"].tolist(), shares["size"].tolist(), texts, strict=True):
+        if not words[factor - 1] or size >= SECOND_RECORD:
+            words[factor - 1].append(text)
+    return _told_apart([" + ".join(pair) for pair in words], top_fields)
+
+
+def _told_apart(titles: list[str], top_fields: pa.Table) -> list[str]:
+    """Several factors of one record each add their first field that is not filler."""
+    times, bare = Counter(titles), bare_names(names.whole(top_fields["field"]))
+    order = np.lexsort([names.flags(pc.match_substring_regex(bare, FILLER)), top_fields["factor"].to_numpy()])
+    firsts = order[np.unique(top_fields["factor"].to_numpy()[order], return_index=True)[1]]
+    leads = bare.take(firsts).to_pylist()
+    return [title if times[title] == 1 else f"{title} ({lead}…)" for title, lead in zip(titles, leads, strict=True)]
+
+
+FILLER = r"(?i)^filler([-_]?\d+)?$"
+
+
+def kinds_of(factors: pa.Table, programs: int) -> np.ndarray:
+    users, strong, in_classes = (factors[name].to_numpy() for name in ("user_programs", "strong_programs", "class_loading"))
+    is_shared = (strong > 1) & (in_classes >= LEAST_CLASS_LOADING)
+    is_hub = is_shared & (users >= max(HUB_SHARE * programs, HUB_LEAST_PROGRAMS))
+    return np.select([is_hub, is_shared], [HUB, SHARED_RECORD], LOCAL)

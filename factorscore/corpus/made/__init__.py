@@ -1,0 +1,1 @@
+"""Corpora that we make up: to show, to test and to time."""

@@ -1,0 +1,100 @@
+"""One epoch of each stochastic solver. The random stream of a paragraph starts from its hash."""
+
+import numpy as np
+
+from factorscore.kernels.jit import helper, kernel
+from factorscore.kernels.rows import Rows
+
+
+@helper
+def _draw(state: np.uint64, choices: int) -> tuple[np.uint64, int]:
+    """Knuth's 64-bit linear congruential generator, read from its high half."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state, np.int64(((state >> np.uint64(32)) * np.uint64(choices)) >> np.uint64(32))
+
+
+@kernel
+def pca_epoch(
+    X: Rows, order: np.ndarray, hashes: np.ndarray, mean: np.ndarray, chance: np.ndarray, old_Z: np.ndarray, old_W: np.ndarray, rate: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A step of O(k) on X ≈ mean + Z Wᵀ for each entry, and for as many empty cells.
+
+    An empty cell takes the column of a random entry, which happens with `chance`, and is weighted by the inverse.
+    """
+    Z, W, user = old_Z.copy(), old_W.copy(), np.full(len(old_W), -1, np.int64)
+    for r in order:
+        first, stop, state = X.starts[r], X.starts[r + 1], hashes[r]
+        for e in range(first, stop):
+            user[X.at[e]] = r
+        for e in range(first, stop):
+            _pca_step(Z, W, r, X.at[e], X.value[e] - mean[X.at[e]], np.float32(rate))
+            state, drawn = _draw(state, len(X.at))
+            c = X.at[drawn]
+            if user[c] != r:
+                _pca_step(Z, W, r, c, -mean[c], np.float32(rate / ((stop - first) * chance[c])))
+    return Z, W
+
+
+@helper
+def _pca_step(Z: np.ndarray, W: np.ndarray, r: int, c: int, target: float, rate: float) -> None:
+    guess = size = np.float32(0)
+    for t in range(Z.shape[1]):
+        guess += Z[r, t] * W[c, t]
+        size += Z[r, t] * Z[r, t] + W[c, t] * W[c, t]
+    step = rate * (target - guess) / (np.float32(1) + rate * (size + abs(target - guess)))  # damped, so never past it
+    for t in range(Z.shape[1]):
+        z = Z[r, t]
+        Z[r, t] += step * W[c, t]
+        W[c, t] += step * z
+
+
+@kernel
+def cbow_epoch(
+    X: Rows, order: np.ndarray, hashes: np.ndarray, program: np.ndarray, holds: Rows, old: np.ndarray, negatives: int, rate: float
+) -> np.ndarray:
+    """Predict each field of each paragraph from the mean of the others, against negatives from its program.
+
+    vectors[c, 0] is column c as context, and vectors[c, 1] as the field to predict. Contexts move once a paragraph.
+    """
+    vectors, k = old.copy(), old.shape[2]
+    user = np.full(len(vectors), -1, np.int64)
+    total, context, pull, all_pull = np.zeros(k, np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32)
+    for r in order:
+        first, stop, state = X.starts[r], X.starts[r + 1], hashes[r]
+        if stop - first < 2:
+            continue
+        share, own = np.float32(1 / (stop - first - 1)), holds.starts[program[r]]
+        for t in range(k):
+            total[t] = all_pull[t] = 0
+        for e in range(first, stop):
+            user[X.at[e]] = r
+            for t in range(k):
+                total[t] += vectors[X.at[e], 0, t]
+        for e in range(first, stop):
+            c = X.at[e]
+            for t in range(k):
+                context[t], pull[t] = (total[t] - vectors[c, 0, t]) * share, 0
+            _logistic_step(vectors, c, context, pull, np.float32(1), np.float32(rate))
+            for _ in range(negatives):
+                state, drawn = _draw(state, holds.starts[program[r] + 1] - own)
+                other = holds.at[own + drawn]
+                if user[other] != r:
+                    _logistic_step(vectors, other, context, pull, np.float32(0), np.float32(rate))
+            for t in range(k):
+                all_pull[t] += pull[t] * share
+                vectors[c, 0, t] -= pull[t] * share  # a field is no part of its own context
+        for e in range(first, stop):
+            for t in range(k):
+                vectors[X.at[e], 0, t] += all_pull[t]
+    return vectors
+
+
+@helper
+def _logistic_step(vectors: np.ndarray, c: int, context: np.ndarray, pull: np.ndarray, label: float, rate: float) -> None:
+    score = np.float32(0)
+    for t in range(len(context)):
+        score += context[t] * vectors[c, 1, t]
+    step = rate * (label - np.float32(1) / (np.float32(1) + np.exp(min(-score, np.float32(30)))))
+    for t in range(len(context)):
+        pull[t] += step * vectors[c, 1, t]
+        vectors[c, 1, t] += step * context[t]

@@ -1,0 +1,81 @@
+"""Clients of our own: to the user's scheduler, or to worker processes that we start."""
+
+import json
+import logging
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dask.system import CPU_COUNT
+from dask.utils import parse_bytes
+from distributed import Client, LocalCluster
+
+from factorscore.errors import InputError, RunError
+
+CONNECT_SECONDS = 5
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def attached(address: str) -> Iterator[Client]:
+    """A client of a scheduler that is not ours. TLS comes from Dask's own configuration."""
+    shown = re.sub(r"[^/]*@", "", address)
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="factorscore")
+    except ValueError:
+        raise InputError(f"{shown!r} is not a scheduler's address. Write it as tcp://HOST:8786.") from None
+    except (OSError, RuntimeError, TypeError) as error:
+        mend = "Check the address, that the scheduler is running, and Dask's TLS settings if it uses TLS."
+        raise RunError(f"No scheduler answers at {shown} ({type(error).__name__}). {mend}") from None
+    try:
+        yield client
+    finally:
+        with suppress(TimeoutError):  # a client that lost its scheduler is busy reconnecting
+            client.close(timeout=0.5)
+
+
+def address_in_file(path: str, seconds: float) -> str:
+    """Dask itself would wait for a missing file for ever."""
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            return json.loads(Path(path).read_bytes())["address"]
+        if time.monotonic() > deadline:
+            raise RunError(
+                f"No scheduler file appeared at {path} in {seconds:g} s. "
+                "Start `dask scheduler --scheduler-file` with that path, or raise --wait."
+            )
+        time.sleep(0.1)
+
+
+@contextmanager
+def local_workers(workers: int, memory_limit: str | None) -> Iterator[Client]:
+    """Worker processes that share this machine's cores and spill to disk, with every port on loopback."""
+    try:
+        limit = parse_bytes(memory_limit) if memory_limit else "auto"
+    except ValueError:
+        raise InputError(f"--memory-limit takes a size such as 4GB, not {memory_limit!r}.") from None
+    if isinstance(limit, int) and limit < 500e6:
+        raise InputError(f"A worker needs 500MB just to start, and --memory-limit is {memory_limit}. Raise it.")
+    cluster = LocalCluster(
+        n_workers=workers,
+        threads_per_worker=max(1, CPU_COUNT // workers),
+        memory_limit=limit,
+        host=LOOPBACK,
+        dashboard_address=f"{LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+    )
+    try:
+        with attached(cluster.scheduler_address) as client:
+            yield client
+    finally:
+        # Our own workers hold nothing worth a graceful exit, which would wait for their running tasks.
+        for nanny in cluster.workers.values():
+            with suppress(AttributeError):
+                nanny.auto_restart = False
+                nanny.process.process.kill()
+        with suppress(TimeoutError):
+            cluster.close(timeout=1)
