@@ -7,23 +7,47 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `factorscore --help` need not wait for Dask and numba.
 _HOMES = {
+    "Comparison": "analysis.comparison",
     "Corpus": "corpus.corpus",
     "InputError": "errors",
+    "Map": "analysis.maps",
+    "NMF": "estimator",
     "Result": "analysis.results",
     "Round": "analysis.results",
     "RunError": "errors",
+    "Sweep": "analysis.sweep",
+    "compare": "analysis.comparison",
     "generate": "corpus.made.writing",
+    "load": "store.loading",
+    "make_map": "analysis.maps",
+    "plot": "display.pictures",
     "read_corpus": "corpus.corpus",
+    "related": "analysis.related",
     "score": "api",
+    "score_factors": "api",
+    "sweep": "api",
 }
-__all__ = ["Corpus", "InputError", "Result", "Round", "RunError", "generate", "read_corpus", "score"]
 
 if TYPE_CHECKING:
-    from factorscore.analysis.results import Result, Round
-    from factorscore.api import score
-    from factorscore.corpus.corpus import Corpus, read_corpus
-    from factorscore.corpus.made.writing import generate
-    from factorscore.errors import InputError, RunError
+    from factorscore.analysis.comparison import Comparison as Comparison
+    from factorscore.corpus.corpus import Corpus as Corpus
+    from factorscore.errors import InputError as InputError
+    from factorscore.analysis.maps import Map as Map
+    from factorscore.estimator import NMF as NMF
+    from factorscore.analysis.results import Result as Result
+    from factorscore.analysis.results import Round as Round
+    from factorscore.errors import RunError as RunError
+    from factorscore.analysis.sweep import Sweep as Sweep
+    from factorscore.analysis.comparison import compare as compare
+    from factorscore.corpus.made.writing import generate as generate
+    from factorscore.store.loading import load as load
+    from factorscore.analysis.maps import make_map as make_map
+    from factorscore.display.pictures import plot as plot
+    from factorscore.corpus.corpus import read_corpus as read_corpus
+    from factorscore.analysis.related import related as related
+    from factorscore.api import score as score
+    from factorscore.api import score_factors as score_factors
+    from factorscore.api import sweep as sweep
 
 
 def __getattr__(name: str) -> Any:
@@ -33,4 +57,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_HOMES)

@@ -14,6 +14,7 @@ LEAST_CLASS_LOADING = 0.4
 HUB_SHARE = 0.4  # of the programs
 HUB_LEAST_PROGRAMS = 8  # in a tiny estate, any shared record is in a large share of the programs
 SECOND_RECORD = 0.25  # of the top loading, to be named as well
+FILLER = r"(?i)^filler([-_]?\d+)?$"
 
 
 def bare_names(fields: pa.Array) -> pa.Array:
@@ -28,8 +29,8 @@ def records_of(top_fields: pa.Table) -> pa.Array:
     return names.joined(*(parts.field(name).cast(names.TEXT) for name in ("record", "word")))
 
 
-def name_factors(top_fields: pa.Table, factors: int) -> list[str]:
-    """After the record that holds most of the top loading, and a second if it holds much."""
+def main_records(top_fields: pa.Table, factors: int) -> list[str]:
+    """For each factor, the record that holds most of its top loading, and a second if it holds much."""
     record = pc.dictionary_encode(records_of(top_fields))
     shares = pd.DataFrame({"factor": top_fields["factor"], "record": record.indices, "size": pc.abs(top_fields["loading"])})
     shares = shares.groupby(["factor", "record"], sort=False)["size"].sum().reset_index()
@@ -40,19 +41,24 @@ def name_factors(top_fields: pa.Table, factors: int) -> list[str]:
     for factor, size, text in zip(shares["factor"].tolist(), shares["size"].tolist(), texts, strict=True):
         if not words[factor - 1] or size >= SECOND_RECORD:
             words[factor - 1].append(text)
-    return _told_apart([" + ".join(pair) for pair in words], top_fields)
+    return [" + ".join(pair) for pair in words]
 
 
-def _told_apart(titles: list[str], top_fields: pa.Table) -> list[str]:
-    """Several factors of one record each add their first field that is not filler."""
-    times, bare = Counter(titles), bare_names(names.whole(top_fields["field"]))
-    order = np.lexsort([names.flags(pc.match_substring_regex(bare, FILLER)), top_fields["factor"].to_numpy()])
-    firsts = order[np.unique(top_fields["factor"].to_numpy()[order], return_index=True)[1]]
-    leads = bare.take(firsts).to_pylist()
-    return [title if times[title] == 1 else f"{title} ({lead}…)" for title, lead in zip(titles, leads, strict=True)]
+def name_factors(records: list[str], top_fields: pa.Table, users: pa.Table) -> list[str]:
+    """Factors of one record are told apart by their program, if they have just one, and then by a leading field."""
+    factor, is_strong = users["factor"].to_numpy(), users["strong_users"].to_numpy() > 0
+    programs = users["program"].take(np.unique(factor, return_index=True)[1]).to_pylist()
+    is_single = np.bincount(factor[is_strong])[1:] == 1
+    titles = _extended(records, [f" in {name}" * single for name, single in zip(programs, is_single.tolist(), strict=True)])
+    factor, bare = top_fields["factor"].to_numpy(), bare_names(names.whole(top_fields["field"]))
+    order = np.lexsort([names.flags(pc.match_substring_regex(bare, FILLER)), factor])
+    leads = bare.take(order[np.unique(factor[order], return_index=True)[1]]).to_pylist()
+    return _extended(titles, [f" ({lead}…)" for lead in leads])
 
 
-FILLER = r"(?i)^filler([-_]?\d+)?$"
+def _extended(titles: list[str], endings: list[str]) -> list[str]:
+    times = Counter(titles)
+    return [title + ending * (times[title] > 1) for title, ending in zip(titles, endings, strict=True)]
 
 
 def kinds_of(factors: pa.Table, programs: int) -> np.ndarray:

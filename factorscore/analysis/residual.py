@@ -64,7 +64,7 @@ class Residual:
             threshold,
             blocks,
             totals,
-            Shape(corpus.counts.paragraphs, totals.columns, totals.entries, corpus.shared_columns, len(blocks)),
+            Shape(corpus.counts.paragraphs, totals.columns, totals.entries, corpus.shared_columns),
             View("fit", salt(seed, number, "fit")),
             Holdout("holdout", hiding, ~inverted_hash.value),
             tuple(Sample(f"sample{i + 1}", salt(seed, number, "sample", i)) for i in range(SAMPLES)),

@@ -13,6 +13,7 @@ from factorscore.corpus.blocks import Counts
 from factorscore.errors import InputError
 
 FORMAT_VERSION = 1
+LOADINGS = ("fields", "paragraphs")  # the tables of H and W, which may be large
 
 TableParts = Callable[[], Iterable[pa.Table]]  # a table that may be large, a part at a time
 

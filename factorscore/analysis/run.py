@@ -21,11 +21,15 @@ from factorscore.runtime.base import Runtime
 
 
 def run(
-    runtime: Runtime, corpus: Corpus, settings: Settings, checkpoints: Callable[[Blocks], Checkpoints] | None = None
+    runtime: Runtime,
+    corpus: Corpus,
+    settings: Settings,
+    checkpoints: Callable[[Blocks], Checkpoints] | None = None,
+    blocks: Blocks | None = None,
 ) -> Result:
     """The result's tables of loadings can be read only while the runtime is open."""
     started = time.monotonic()
-    blocks = corpus.blocks(runtime)
+    blocks = blocks or corpus.blocks(runtime)
     read = time.monotonic()
     kept = checkpoints(blocks) if checkpoints else Checkpoints()
     rounds, tables = score_rounds(runtime, blocks, settings, kept)

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from factorscore.analysis.fitting import Pending
-from factorscore.analysis.naming import kinds_of, name_factors
+from factorscore.analysis.naming import kinds_of, main_records, name_factors
 from factorscore.analysis.residual import Rebuilt, RoundMatrix
 from factorscore.analysis.results import SCORES, Round, TableParts, defined, in_memory
 from factorscore.corpus.blocks import Block, Blocks
+from factorscore.corpus.names import texts
 from factorscore.models.fits import Fit
 from factorscore.models.protocol import Model
 from factorscore.runtime.base import Runtime
@@ -100,7 +101,9 @@ class Scoring:
             "strong_programs": strong_programs,
         }
         kinds = kinds_of(pa.table(by_factor), self.corpus.counts.programs)
-        by_factor = {"name": name_factors(tops.fields, fit.summary.factors), "kind": kinds, **by_factor}
+        records = main_records(tops.fields, fit.summary.factors)
+        words = {"name": name_factors(records, tops.fields, users), "record": records, "kind": kinds.tolist()}
+        by_factor = {name: texts(values) for name, values in words.items()} | by_factor
         small = {"top_fields": tops.fields, "top_paragraphs": tops.paragraphs, "programs": users}
         scores["variance_explained"] = 1 - scores["fidelity"] ** 2
         return Findings(scores, by_factor, {name: in_memory(table) for name, table in small.items()})
@@ -147,8 +150,7 @@ def _why_empty(matrix: RoundMatrix) -> str:
 
 
 def _tables(factors: int, findings: Sequence[Findings]) -> dict[str, TableParts]:
-    if not factors:
-        return {}
-    columns = {name: values for part in findings for name, values in part.by_factor.items()}
-    table = pa.table({"factor": np.arange(1, factors + 1, dtype=np.int32), **columns})
-    return {"factors": in_memory(table)} | {name: parts for part in findings for name, parts in part.tables.items()}
+    tables = {name: parts for part in findings for name, parts in part.tables.items()} if factors else {}
+    if columns := {name: values for part in findings for name, values in part.by_factor.items()}:
+        tables["factors"] = in_memory(pa.table({"factor": np.arange(1, factors + 1, dtype=np.int32), **columns}))
+    return tables

@@ -12,8 +12,10 @@ from factorscore.corpus.directory import CLASS
 from factorscore.corpus.plan import Plan
 from factorscore.kernels.hashing import mix
 from factorscore.kernels.rows import add_rows, from_sorted, only
-from factorscore.runtime.graph import Spread
+from factorscore.runtime.base import Runtime
+from factorscore.runtime.graph import Spread, each
 from factorscore.runtime.sizes import Sized
+from factorscore.runtime.sums import SomeRows
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,14 @@ class Block(Sized):
     X: sp.csr_array
     layout: Layout
 
+    @classmethod
+    def unnamed(cls, X: sp.csr_array) -> "Block":
+        """Any matrix as the one block of one program, with positions for names."""
+        rows, columns = (np.arange(size, dtype=np.uint64) for size in X.shape)
+        place, every, holds = columns.astype(np.int32), np.ones(len(columns), bool), sp.csr_array(np.ones((1, len(columns))))
+        occurrences, program = np.bincount(X.indices, minlength=len(columns)), np.zeros(len(rows), np.int32)
+        return cls(X, Layout(0, range(1), rows, program, rows[:1], place[:0], place, columns, place, occurrences, ~every, every, holds))
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -116,6 +126,16 @@ class Blocks:
     counts: Counts
     fingerprint: str  # of the cells and the columns' programs, whatever the files and blocks
     block_fingerprints: tuple[int, ...]
+
+    def admitted_columns(self, runtime: Runtime) -> dict[int, int]:
+        """Each number of columns that a threshold admits, and the least such threshold."""
+        counts = runtime.total(each(_count_occurrences, self.layouts))
+        widths = np.cumsum(counts.values[::-1])[::-1]
+        return dict(zip(widths.tolist(), [1, *(counts.numbers[:-1] + 1).tolist()], strict=True))
+
+
+def _count_occurrences(layout: Layout) -> SomeRows:
+    return SomeRows(*np.unique(layout.occurrences[layout.owned], return_counts=True))
 
 
 def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:

@@ -59,7 +59,7 @@ class Corpus:
 
     def __init__(self, source: _Source, exclusion: Exclusion, block_entries: int, client: "Client | None") -> None:
         self._source, self._exclusion, self._block_entries = source, exclusion, block_entries
-        self.client = client
+        self.client, self.title = client, _describe(source.usage)
         self._kept: tuple[object, Blocks] | None = None
         self._opened: tuple[Table, Table | None] | None = source.open()  # a wrong path fails here
 
@@ -68,7 +68,7 @@ class Corpus:
         """How it is read, fit to be stored: no credentials."""
         source = self._source
         return {
-            "corpus": _describe(source.usage),
+            "corpus": self.title,
             "classes": None if source.classes is None else _describe(source.classes),
             "exclude": list(self._exclusion.patterns),
             "field_scope": source.reading.field_scope,
@@ -96,7 +96,7 @@ class Corpus:
     def class_members(self, runtime: Runtime) -> Iterator[pa.Table]:
         """The classes table, clean, a part at a time."""
         classes = self._source.open()[1]
-        return map(runtime.fetch, each(to_arrow, partitions(classes.frame)) if classes else [])
+        yield from map(runtime.fetch, each(to_arrow, partitions(classes.frame)) if classes else [])
 
     def persist(self) -> "Corpus":
         """Read the rows now, and keep them (on the cluster, if there is one) for as long as this corpus lives."""
@@ -136,7 +136,7 @@ class Corpus:
 
     def __repr__(self) -> str:
         state = "not read yet" if self._kept is None else str(self._kept[1].counts)
-        return f"<Corpus of {_describe(self._source.usage)}: {state}>"
+        return f"<Corpus of {self.title}: {state}>"
 
 
 def read_corpus(

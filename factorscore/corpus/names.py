@@ -100,6 +100,15 @@ def pairs(first: pa.DictionaryArray, second: pa.DictionaryArray) -> tuple[np.nda
     return ranks(order)[codes_of(encoded)], first_code.astype(np.int32), second_code.astype(np.int32)
 
 
+def qualified(program: pa.DictionaryArray, name: pa.DictionaryArray) -> pa.DictionaryArray:
+    """PROGRAM:NAME, unless the name is written so already or has no program."""
+    pair, programs, others = pairs(program, name)
+    owner, own = program.dictionary.take(programs), name.dictionary.take(others)
+    prefix = pc.list_element(pc.split_pattern(own, ":", max_splits=1), 0)
+    as_it_is = pc.or_(pc.and_(pc.equal(prefix, owner), pc.not_equal(prefix, own)), pc.equal(owner, ""))
+    return coded(pair, pc.if_else(as_it_is, own, joined(owner, own, between=":")))
+
+
 def totals_by(table: pa.Table, group: np.ndarray, totals: dict[str, np.ufunc]) -> pa.Table:
     """A row for each group, with some columns reduced and the rest as in its first row.
 

@@ -19,7 +19,6 @@ class Shape:
     columns: int
     entries: int
     shared_columns: int  # of the whole corpus
-    blocks: int
 
     def rank_limit(self, k: int) -> int:
         return min(k, self.paragraphs, self.columns)

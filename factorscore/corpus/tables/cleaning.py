@@ -31,7 +31,7 @@ def clean(raw: Raw, kind: Kind, reading: Reading) -> pa.Table:
     columns = _without_blanks(columns, raw)
     columns = _uses(columns, raw) if kind == USAGE else columns
     if "program" in columns and reading.field_scope == "program":
-        columns["field"] = _qualified(columns["program"], columns["field"])
+        columns["field"] = names.qualified(columns["program"], columns["field"])
     if kind != USAGE:
         columns["program"] = _members_programs(columns)
     return pa.table({name: names.compact(columns[name]) for name in kind.cleaned})
@@ -115,14 +115,6 @@ def _split_at_colon(column: pa.DictionaryArray, with_rest: bool = False) -> list
     halves = pc.split_pattern(text, ":", max_splits=1)
     parts = [pc.dictionary_encode(pc.list_element(halves, i)) for i in range(1 + with_rest)]
     return [coded(codes_of(part)[codes_of(column)], pc.utf8_trim_whitespace(part.dictionary)) for part in parts]
-
-
-def _qualified(program: pa.DictionaryArray, field: pa.DictionaryArray) -> pa.DictionaryArray:
-    pair, programs, fields = names.pairs(program, field)
-    owner, name = program.dictionary.take(programs), field.dictionary.take(fields)
-    prefix = _split_at_colon(field)[0].take(fields).cast(TEXT)
-    as_it_is = pc.or_(pc.equal(prefix, owner), pc.equal(owner, ""))
-    return coded(pair, pc.if_else(as_it_is, name, names.joined(owner, name, between=":")))
 
 
 def _members_programs(columns: Columns) -> pa.DictionaryArray:

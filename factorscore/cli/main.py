@@ -1,0 +1,68 @@
+"""The entry point: parse, run a command, and turn how it ended into an exit status."""
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from factorscore.cli.arguments import build_parsers
+from factorscore.cli.config import with_config
+from factorscore.display.text import printable
+from factorscore.errors import InputError, RunError
+
+FAILED, BAD_INPUT = 1, 2
+_MODULES = dict.fromkeys(("demo", "score", "sweep", "generate"), "fitting")
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM. Its argument is the signal."""
+
+
+def main() -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = run(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    if "multiprocessing.resource_tracker" in sys.modules:
+        import_module("multiprocessing.util")._exit_function()
+    os._exit(status)  # a task still running on a thread would hold up an ordinary exit
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        parser, commands = build_parsers()
+        flags = vars(parser.parse_args(arguments or ["--help"]))
+        name = flags.pop("command")
+        options = with_config(commands[name], flags)
+        return getattr(import_module(f"factorscore.cli.{_MODULES.get(name, 'reading')}"), name)(options, arguments)
+    except InputError as error:
+        return _fail(error, BAD_INPUT)
+    except RunError as error:
+        return _fail(error, FAILED)
+    except MemoryError:
+        return _fail("Out of memory. Use --workers with --memory-limit, which spill to disk, or a cluster.", FAILED)
+    except Stopped as stopped:
+        return _fail("Stopped. With --out, the same command resumes.", 128 + stopped.args[0])
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return 128 + 13
+    except Exception:
+        traceback.print_exc()
+        return _fail("This is a fault in factorscore. Please report it, with the lines above.", FAILED)
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    signal.signal(number, signal.SIG_DFL)  # a second one ends it at once
+    raise Stopped(number)
+
+
+def _fail(message: object, status: int) -> int:
+    print(f"factorscore: {printable(message)}", file=sys.stderr)
+    return status

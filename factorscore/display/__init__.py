@@ -1,0 +1,1 @@
+"""Results as people see them: in a terminal, a notebook, a picture or a page."""

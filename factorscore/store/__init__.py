@@ -1,0 +1,1 @@
+"""Results on a disk or in an object store."""

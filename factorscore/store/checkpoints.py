@@ -1,0 +1,93 @@
+"""Finished fits, kept in the folder of the run that made them, for any run with the same input and settings."""
+
+import hashlib
+import io
+import json
+import warnings
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+
+import factorscore
+from factorscore.analysis.fitting import Checkpoints
+from factorscore.analysis.settings import Settings
+from factorscore.corpus.blocks import Blocks
+from factorscore.models.fits import Factors, Fit, Summary
+from factorscore.runtime.base import Runtime
+from factorscore.runtime.graph import Spread, call, each
+from factorscore.store.folder import Folder
+from factorscore.store.writing import storing
+
+
+class StoredFits(Checkpoints):
+    """They pass through the client a block at a time, so workers need not see the folder."""
+
+    def __init__(self, folder: Folder, run: str, runtime: Runtime, blocks: Blocks, settings: Settings) -> None:
+        self._folder, self._run, self._runtime, self._blocks = folder, run, runtime, len(blocks.chunks)
+        self._key = _key(blocks, settings)
+        marks = (name.removesuffix(".json") for name in folder.files() if f"/fits/{self._key}-" in name and name.endswith(".json"))
+        self._finished = {stem.rpartition(f"{self._key}-")[2]: stem for stem in marks}
+        if self._finished:
+            runtime.progress.say(f"Resuming: {len(self._finished)} finished fits are kept in {folder.name}")
+
+    def load(self, name: str) -> Fit | None:
+        if name not in self._finished:
+            return None
+        stem, factors = self._folder / self._finished[name], Spread()
+        try:
+            summary = _summary(json.loads(self._folder.fs.cat_file(f"{stem}.json")))
+            for block in range(self._blocks):
+                packed = self._folder.fs.cat_file(f"{stem}-{block}.npz")
+                if zipfile.ZipFile(io.BytesIO(packed)).testzip():
+                    return None
+                with warnings.catch_warnings(action="ignore"):  # of a large graph: scattered data would die with a worker
+                    factors += self._runtime.keep([call(_unpack_fit, packed, home=block / self._blocks)])
+        except (OSError, ValueError, zipfile.BadZipFile):  # cut short by the crash, or just cleared away by its own run
+            return None
+        return Fit(summary, factors)
+
+    def save(self, name: str, fit: Fit) -> None:
+        stem, summary = f"{self._run}/fits/{self._key}-{name}", fit.summary
+        for block, packed in enumerate(map(self._runtime.fetch, each(_pack_fit, fit.factors))):
+            self._write(f"{stem}-{block}.npz", packed)
+        programs = None if summary.program is None else summary.program.tolist()
+        values = [summary.iterations, summary.converged, summary.strength.tolist(), programs, summary.facts()]
+        self._write(f"{stem}.json", json.dumps(values).encode())
+
+    def _write(self, inner: str, content: bytes) -> None:
+        with storing(self._folder):
+            self._folder.make_folder(inner.rpartition("/")[0])
+            with self._folder.create(inner, durable=False) as stream:
+                stream.write(content)
+
+
+def _key(blocks: Blocks, settings: Settings) -> str:
+    """Changes with the input, its blocks, any setting, and our own code."""
+    digest = hashlib.sha256(repr((blocks.block_fingerprints, settings.to_dict(), factorscore.__version__)).encode())
+    for source in sorted(Path(factorscore.__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _summary(values: list) -> Summary:
+    iterations, converged, strength, programs, facts = values
+    return Summary(iterations, converged, np.array(strength), None if programs is None else np.array(programs, np.uint64), facts)
+
+
+def _pack_fit(factors: Factors) -> bytes:
+    arrays = {name: value for name in ("counted", "mean", "owned") if (value := getattr(factors, name)) is not None}
+    for name, matrix in (("W", factors.W), ("H", factors.H)):
+        arrays |= {f"{name}_{part}": np.asarray(getattr(matrix, part)) for part in ("data", "indices", "indptr", "shape")}
+    np.savez(stream := io.BytesIO(), **arrays)
+    return stream.getvalue()
+
+
+def _unpack_fit(packed: bytes) -> Factors:
+    with np.load(io.BytesIO(packed)) as arrays:
+        W, H = (
+            sp.csr_array(tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr")), tuple(arrays[f"{name}_shape"]))
+            for name in "WH"
+        )
+        return Factors(W, H, arrays["counted"], arrays.get("mean"), arrays.get("owned"))

@@ -1,0 +1,23 @@
+"""Storing a sweep beside a result, where the report finds it."""
+
+from collections.abc import Callable
+
+from factorscore.analysis.sweep import Sweep
+from factorscore.corpus.tables.files import reporting
+from factorscore.display.pictures import sweep_picture
+from factorscore.store.folder import SWEEP, Folder, to_json
+from factorscore.store.writing import storing
+
+
+def prepare_for_sweep(folder: Folder) -> Callable[[Sweep], None]:
+    """Refuse a folder that will not do. Gives the function that stores the sweep."""
+    folder.check_ours()
+    with reporting(f"Cannot write to {folder.name}", "Check the path and your access to it."):
+        folder.make_folder("")
+
+    def store(sweep: Sweep) -> None:
+        with storing(folder):
+            folder.replace(SWEEP, to_json(sweep.to_dict()).encode())
+            folder.replace("sweep.png", sweep_picture(sweep, "png"))
+
+    return store
