@@ -1,0 +1,87 @@
+"""How time, memory and traffic grow with the corpus, the blocks and the workers.
+
+    scaling.py growth|workers|huge|random FOLDER     FOLDER keeps the generated corpora
+    scaling.py traffic CORPUS
+"""
+
+import argparse
+import resource
+from pathlib import Path
+from typing import Any
+
+from measure import FACTORSCORE, PRODUCTION, Run, cluster, generated, measure
+
+ESTATE = 3800  # programs
+
+
+def score(corpus: Path, *flags: Any) -> Run:
+    return measure([*FACTORSCORE, "score", corpus, "--json", *flags])
+
+
+def growth(folder: Path) -> None:
+    """Ten times the estate, and the cost of cutting it into blocks, on threads."""
+    for programs, flags in ((ESTATE, []), (10 * ESTATE, []), *((10 * ESTATE, ["--block-entries", n]) for n in (10**9, 1_300_000))):
+        run = score(generated(folder, "estate", programs), *PRODUCTION, *flags)
+        iterations, entries = sum(r["iterations"] for r in run.output["rounds"]), run.output["corpus"]["entries"]
+        print(f"{entries:11,} entries {flags}: {run.seconds:.1f} s, {run.seconds / iterations * 1000:.0f} ms an iteration, {run.peak_mb:.0f} MB")
+
+
+def workers(folder: Path) -> None:
+    corpus, seconds = generated(folder, "estate", 10 * ESTATE), []
+    for count in (1, 2):
+        with cluster(count, f"{16 // count}GB") as client:
+            seconds.append(score(corpus, *PRODUCTION, "--scheduler", client.scheduler.address).seconds)
+        print(f"{count} one-thread workers: {seconds[-1]:.1f} s")
+    print(f"ratio {seconds[0] / seconds[1]:.2f}")
+
+
+def huge(folder: Path) -> None:
+    corpus = generated(folder, "estate", 100 * ESTATE)
+    with cluster(2, "4GB") as client:
+        before = set(client.nthreads())
+        run = score(corpus, "--min-occurrences", 5, "--k", 64, "--scheduler", client.scheduler.address)
+        peaks = client.run(lambda: round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
+    print(f"{run.output['corpus']}\n{run.output['rounds'][0]}")
+    print(f"{run.seconds:.0f} s; client {run.peak_mb:.0f} MB; workers {list(peaks.values())} MB, {len(set(peaks) - before)} restarted")
+
+
+def random(folder: Path) -> None:
+    """The known ranges of a corpus with no structure, at full size."""
+    found = score(generated(folder, "random", 3000), "--min-occurrences", 2, "--k", 10).output["rounds"][0]
+    ranges = {"auc": (0.49, 0.51), "fidelity": (0.999, 1), "coverage": (0, 0.002), "stability": (0, 0.35)}
+    for key, (low, high) in (ranges | {"distinctness": (0, 0.01), "focus": (0.1, 0.2), "reach": (0, 0.3)}).items():
+        print(f"{key:13} {found[key]:.4f} {'within' if low <= found[key] <= high else 'OUTSIDE'} {low} to {high}")
+
+
+def traffic(corpus: Path) -> None:
+    """Tasks and bytes between two workers in one iteration of a round's six fits: a longer run less a shorter."""
+    import factorscore as fs
+
+    def totals(client: Any) -> tuple[int, int]:
+        moved = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()), sum(moved.values())
+
+    entries = fs.read_corpus(corpus).counts.entries
+    with cluster(2) as client:
+        for blocks in (2, 8, 32):
+            held = fs.read_corpus(corpus, block_entries=int(1.1 * entries / blocks), client=client).persist()
+            marks = [totals(client)]
+            for iterations in (6, 12):
+                fs.score(held, [(10, 64)], max_iter=iterations, loadings=False)
+                marks.append(totals(client))
+            tasks, moved = ((c - 2 * b + a) / 6 for a, b, c in zip(*marks, strict=True))
+            shared = held._persisted().shared_columns
+            print(f"{held.matrix.numblocks[0]:3} blocks, {shared:7,} shared columns: {tasks:.0f} tasks, {moved / 1e6:.1f} MB an iteration")
+
+
+def main() -> None:
+    studies = {study.__name__: study for study in (growth, workers, huge, random, traffic)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("study", choices=studies)
+    parser.add_argument("path", type=Path)
+    args = parser.parse_args()
+    studies[args.study](args.path)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,12 @@
+# One image for the scheduler, the workers and the client, so that their versions match.
+# From the root of the repository: docker build -f cluster/Dockerfile -t factorscore .
+FROM python:3.12-slim
+COPY pyproject.toml README.md /src/
+COPY factorscore /src/factorscore
+ENV NUMBA_CACHE_DIR=/var/cache/numba
+RUN pip install --no-cache-dir "/src[s3]" && useradd --create-home scorer && install -d -o scorer $NUMBA_CACHE_DIR
+USER scorer
+WORKDIR /home/scorer
+# Compiles the kernels into the image.
+RUN factorscore demo > /dev/null
+CMD ["factorscore", "--help"]

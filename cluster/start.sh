@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Start a Dask scheduler and one-thread workers on this machine, until Ctrl-C.
+#   start.sh SCHEDULER_FILE [WORKERS] [MEMORY_PER_WORKER]
+# Dask runs any code that reaches its ports, so they listen on loopback unless DASK_HOST names a private address.
+set -euo pipefail
+file=${1:?usage: start.sh SCHEDULER_FILE [WORKERS] [MEMORY_PER_WORKER]}
+host=${DASK_HOST:-127.0.0.1}
+common=(--scheduler-file "$file" --host "$host" --no-dashboard --dashboard-address "$host:0")
+
+trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT
+dask scheduler "${common[@]}" --port "${DASK_PORT:-0}" &
+dask worker "${common[@]}" --nworkers "${2:-2}" --nthreads 1 --memory-limit "${3:-4GB}" &
+wait

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# A nightly job: score the corpus, retry a failed run (which resumes), and say what needs a person.
+config=$(dirname "$0")/nightly.toml
+for _ in 1 2 3; do
+    factorscore score --config "$config" "$@" > nightly.txt
+    status=$?
+    [ "$status" -eq 1 ] || break
+done
+case $status in
+    0) ;;
+    3) echo "A gate failed: see scores/report.html. If the change is meant, run $0 --accept" ;;
+    *) echo "The run failed with status $status." ;;
+esac
+exit "$status"

@@ -1,0 +1,13 @@
+       IDENTIFICATION DIVISION.
+       PROGRAM-ID. SHOW.
+       DATA DIVISION.
+       WORKING-STORAGE SECTION.
+           COPY ACCTREC REPLACING ==:TAG:== BY ==WS==.
+           EXEC SQL INCLUDE SQLCA END-EXEC.
+       77  BALANCE                PIC 9.
+       PROCEDURE DIVISION.
+           initialize ws-account.
+       LOOKUP SECTION.
+       FETCH-ROW.
+           EXEC SQL SELECT BALANCE INTO :WS-BALANCE FROM ACCOUNTS
+           END-EXEC.

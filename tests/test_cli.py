@@ -1,0 +1,106 @@
+"""The command line, as a process where that matters."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+from support import COMMAND, run_command, small_estate, start_command, write_corpus
+
+import factorscore as fs
+
+SMALL = ["--min-occurrences", "4", "--k", "6"]
+
+
+def test_the_demo_names_the_banks_records(cli):
+    status, out, _ = cli("demo")
+    assert status == 0 and "COMMAREA  hub" in out and "ERROR-AREA × 3" in out
+    assert all(f"{record}  shared record" in out for record in ("ACCOUNT", "CUSTOMER", "CARD", "TRANSACTION", "LOAN"))
+
+
+def test_json_is_alone_on_stdout_and_no_socket_is_opened(estate):
+    guard = "import sys; sys.addaudithook(lambda e, _: e in ('socket.bind', 'socket.connect') and print('SOCKET')); "
+    program = [sys.executable, "-c", guard + "from factorscore.cli.main import main; main()"]
+    done = subprocess.run([*program, "score", estate, "--json"], capture_output=True, text=True, check=True)
+    card = json.loads(done.stdout)
+    assert card["format_version"] == 1 and card["rounds"] == fs.score(estate).to_dict()["rounds"]
+    assert [(r["min_occurrences"], r["k"]) for r in card["rounds"]] == [(4, 30), (2, 10)]
+    assert all(line[:2] == "20" and line[13] == ":" for line in done.stderr.splitlines())
+
+
+def test_help_imports_nothing_heavy():
+    imported = run_command("score", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "argparse" in imported and not any(name in imported for name in ("numpy", "dask", "rich"))
+
+
+def test_a_terminal_gets_progress_bars(estate):
+    reader, writer = pty.openpty()
+    process = subprocess.Popen([*COMMAND, "score", estate, *SMALL], stdout=subprocess.DEVNULL, stderr=writer, env=os.environ | {"TERM": "xterm"})
+    os.close(writer)
+    drawn = b""
+    with pytest.raises(OSError):  # how a closed terminal ends
+        while True:
+            drawn += os.read(reader, 4096) or os.read(-1, 1)
+    assert process.wait() == 0 and "━" in drawn.decode() and "Round 1" in drawn.decode()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_a_run_cleanly(tmp_path, number):
+    fs.generate("random", tmp_path / "in", programs=300)
+    process = start_command("score", tmp_path / "in", "--k", "300", "300", "--out", tmp_path / "out")
+    assert any("Reading: done" in line for line in process.stderr)
+    process.send_signal(number)
+    out, err = process.communicate(timeout=20)
+    assert (process.returncode, out) == (128 + number, "") and "Stopped" in err and "Traceback" not in err
+    assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+
+
+def test_the_scorecard_says_what_went_wrong(cli, estate):
+    _, out, err = cli("score", estate, "--min-occurrences", "900", "4", "--k", "2", "2", "--max-iter", "2", "--exclude", "ZZZ")
+    out = " ".join(out.split())
+    assert "no column is used by 900 or more" in out and "did not converge in 2 iterations" in out and "n/a" in out
+    assert "--exclude ZZZ matched nothing" in out and "matched nothing" in err
+    assert f"factorscore score {estate} --exclude=ZZZ --min-occurrences 900 1 --k 2 per-program" in out
+
+
+def test_names_stay_text_in_a_terminal_and_a_notebook(cli, tmp_path):
+    usage, _ = small_estate(4)
+    write_corpus(tmp_path, usage.assign(paragraph="[red]<b>\x1b[2J" + usage["paragraph"]))
+    assert "[red]<b>\\x1b[2J" in cli("score", tmp_path, *SMALL)[1]
+    html = fs.score(tmp_path, [(4, 6)])._repr_html_()
+    assert "[red]&lt;b&gt;" in html and "<b>" not in html and "AUC" in html
+
+
+def test_flags_override_the_config_file(cli, estate, tmp_path):
+    config = tmp_path / "nightly.toml"
+    config.write_text(f"corpus = '{estate}'\nmin_occurrences = [4]\nk = 3\nseed = 7\njson = true\nexclude = ['SCRATCH\\.', '-F00$']\n")
+    settings = json.loads(cli("score", "--config", config, "--k", "5")[1])["settings"]
+    assert (settings["k"], settings["seed"], settings["exclude"]) == ([5], 7, ["SCRATCH\\.", "-F00$"])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("exclud = []", "Did you mean 'exclude'"), ("seed = 'x'", "invalid int"), ("json = 1", "true or false"), ("k = [", "as TOML"), ("seed = [1, 2]", "one value")],
+)
+def test_a_bad_config_file_is_refused(cli, estate, tmp_path, text, words):
+    (tmp_path / "c.toml").write_text(text)
+    status, _, err = cli("score", estate, "--config", tmp_path / "c.toml")
+    assert status == 2 and words in err and "c.toml" in err
+
+
+def test_the_first_run_says_that_it_compiles(planted, tmp_path):
+    process = start_command("score", planted, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    first_line = process.stderr.readline()
+    process.kill()
+    process.communicate()
+    assert "Compiling" in first_line
+
+
+def test_generate_refuses_to_overwrite(cli, tmp_path):
+    assert cli("generate", "estate", tmp_path, "--programs", "30")[0] == 0
+    assert fs.read_corpus(tmp_path).counts.programs == 30
+    status, _, err = cli("generate", "planted", tmp_path)
+    assert status == 2 and "not empty" in err
