@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from sklearn import decomposition
@@ -83,7 +84,7 @@ def test_an_estimator_that_cannot_do_the_job_is_refused(monkeypatch):
 def test_score_factors_on_our_own_factors_gives_our_scores(estate, block_entries):
     corpus = fs.read_corpus(estate, block_entries=block_entries)
     ours, columns = fs.score(corpus, [(4, 5)]).rounds[0], corpus.columns().query("occurrences >= 4")
-    W = ours.W.pivot(index=["program", "paragraph"], columns="factor", values="loading").reindex(corpus.paragraphs().values.tolist())
+    W = ours.W.pivot(index=["program", "paragraph"], columns="factor", values="loading").reindex(pd.MultiIndex.from_frame(corpus.paragraphs()))
     H = ours.H.pivot(index="factor", columns="field", values="loading").reindex(columns=columns["field"])
     given = fs.score_factors(corpus, W.fillna(0) * 3, sp.csr_array(H.fillna(0) / 3))
     keys = ("min_occurrences", "fidelity", "coverage", "focus", "distinctness", "reach", "class_share")

@@ -132,7 +132,7 @@ def test_a_full_disk_leaves_the_old_result_and_the_fits_for_a_rerun(bank, tmp_pa
     assert len(list((tmp_path / "runs").iterdir())) == 1
 
 
-@pytest.mark.parametrize("change", [{}, {"seed": 3}, {"max_iter": 400}, {"rows": 1}, {"block_entries": 3000}], ids=str)
+@pytest.mark.parametrize("change", [{}, {"seed": 3}, {"max_iter": 400}, {"rows": 1}, {"block_entries": 4000}], ids=str)
 def test_only_the_same_input_and_settings_resume(tmp_path, fits_made, monkeypatch, change):
     def run(seed=2, max_iter=500, rows=0, block_entries=2000):
         corpus = fs.read_corpus(write_corpus(tmp_path / "in", small_estate()[0].iloc[rows:]), block_entries=block_entries)

@@ -160,7 +160,7 @@ def test_other_encodings_need_saying(tmp_path, encoding, name):
     [
         ("", "no column 'paragraph'"),
         (CSV.partition("\n")[2], "no column 'paragraph'"),
-        (CSV + "A,p,x,y\n", "more cells than its header"),
+        (CSV + "A,p,x,y\n", "as many cells as the header"),
         (CSV + "A,p\n", "1 row with a null or empty field"),
         (CSV + 'A,p,"x\nB,q,y\n', "quote"),
         (CSV + "A,p,x\n" * 30_000 + "A,p,x,y\n", "separator"),

@@ -55,8 +55,9 @@ class DenseCorpus:
 
 
 def top(loadings):
-    best = np.argsort(-np.round(loadings / loadings.max(), 5), kind="stable")[:20]
-    return best[loadings[best] > 0]
+    rounded = np.round(loadings / loadings.max(), 5)
+    best = np.argsort(-rounded, kind="stable")[:20]
+    return best[rounded[best] > 0]
 
 
 def auc(positives, negatives):

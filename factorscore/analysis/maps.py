@@ -135,4 +135,4 @@ def _sample(points: pd.DataFrame, most: int, seed: int) -> np.ndarray:
 def _trust(vectors: sp.csr_array | np.ndarray, place: np.ndarray) -> float:
     from sklearn.manifold import trustworthiness
 
-    return float(trustworthiness(_dense(vectors), place, n_neighbors=min(TRUST_NEIGHBOURS, (len(place) - 1) // 2)))
+    return float(trustworthiness(_dense(vectors), place, n_neighbors=min(TRUST_NEIGHBOURS, len(place) // 4)))

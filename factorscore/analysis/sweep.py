@@ -133,7 +133,7 @@ def _by_shuffle(ks: Sequence[int], counted: int) -> tuple[int, str]:
             f"all of the first {counted} factors stand out from a shuffled matrix, so the largest k tried is best; "
             "try larger ones, or --k per-program"
         )
-    nearest = min(ks, key=lambda k: abs(k - counted))
+    nearest = min(ks, key=lambda k: (abs(k - counted), -k))
     found = f"{counted} {'factor stands' if counted == 1 else 'factors stand'} out from the same matrix with each column shuffled"
     return nearest, found if nearest == counted else f"{found}, and this is the nearest k tried"
 

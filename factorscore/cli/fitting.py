@@ -1,6 +1,5 @@
 """The commands that run graphs: demo, score, sweep and generate. Each gives an exit status."""
 
-import logging
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -137,7 +136,6 @@ def _client(options: Options, stack: ExitStack) -> Any:
         return None
     from factorscore.runtime import attaching
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what went wrong, without its tracebacks
     if "workers" in options:
         return stack.enter_context(attaching.local_workers(options["workers"], options.get("memory_limit")))
     if "scheduler_file" in options:

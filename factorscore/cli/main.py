@@ -1,5 +1,6 @@
 """The entry point: parse, run a command, and turn how it ended into an exit status."""
 
+import logging
 import os
 import signal
 import sys
@@ -27,6 +28,7 @@ def main() -> NoReturn:
         signal.signal(number, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    logging.disable()  # libraries log tracebacks, and URLs with credentials; we say what went wrong ourselves
     status = run(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()

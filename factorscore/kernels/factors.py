@@ -22,9 +22,9 @@ def cross_gram(A: Rows, B: Rows, A_width: int, B_width: int) -> np.ndarray:
 def top_rows(A: Rows, order: np.ndarray, peaks: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """For each column, the rows of its largest magnitudes, and those as whole hundred-thousandths of its peak.
 
-    Ties go to the row that comes first in `order`. Unused places have row -1.
+    Ties go to the row that comes first in `order`. One that rounds to zero has no place, and unused places have row -1.
     """
-    rows, grades = np.full((len(peaks), most), -1, np.int32), np.full((len(peaks), most), -1, np.int32)
+    rows, grades = np.full((len(peaks), most), -1, np.int32), np.zeros((len(peaks), most), np.int32)
     for r in order:
         for p in range(A.starts[r], A.starts[r + 1]):
             t, place = A.at[p], most - 1

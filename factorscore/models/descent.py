@@ -1,7 +1,7 @@
 """The NMF iteration: W on the blocks, the shared rows of H at the merge, then the private rows of H on the blocks.
 
 It runs in two phases. The first overshoots each step and drops small loadings, which keeps the factors very sparse
-and halves the iterations. The second takes exact steps and keeps all but dust, since the AUC ranks tiny scores too.
+and saves iterations. The second takes exact steps and keeps all but dust, since the AUC ranks tiny scores too.
 """
 
 from dataclasses import dataclass, replace
@@ -18,14 +18,12 @@ from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage
 from factorscore.runtime.sums import Largest, add
 
-import os
-COARSE_FLOOR = float(os.environ.get("FLOOR", 3e-3))  # of a factor's largest loading
-OVERSHOOT = float(os.environ.get("OMEGA", 1.5))
-LEAST_GAIN = float(os.environ.get("GAIN", 1e-5))  # of the explained sum of squares, in each iteration
-COARSE_WINDOW = int(os.environ.get("WINDOW", 10))  # iterations over which the gain is averaged
-FINE_WINDOW = int(os.environ.get("FINE", 3))
-FINE_GAIN = float(os.environ.get("FGAIN", 1e-4))
-ROUNDING = 1e-6
+COARSE_FLOOR = 3e-3  # of a factor's largest loading
+OVERSHOOT = 1.5
+# A phase ends when the explained sum of squares gains under this share of itself in so many iterations.
+COARSE_GAIN, COARSE_WINDOW = 1e-4, 10
+FINE_GAIN, FINE_WINDOW = 3e-4, 3
+ROUNDING = 1e-6  # of it, which float32 may lose
 
 
 @dataclass(frozen=True)
@@ -64,9 +62,9 @@ class Descent(Sized):
         return peaks * np.float32(COARSE_FLOOR if self.fine_from is None else DUST)
 
     def has_settled(self) -> bool:
-        window, since, gain = (COARSE_WINDOW, 0, LEAST_GAIN) if self.fine_from is None else (FINE_WINDOW, self.fine_from, FINE_GAIN)
+        window, since, gain = (COARSE_WINDOW, 0, COARSE_GAIN) if self.fine_from is None else (FINE_WINDOW, self.fine_from, FINE_GAIN)
         history = self.explained[since:]
-        return len(history) > window and history[-1] - history[-1 - window] <= window * gain * history[-1]
+        return len(history) > window and history[-1] - history[-1 - window] <= gain * history[-1]
 
     def loadings(self, state: Iterate) -> tuple[Rows, Rows, Rows]:
         """A block's W, its private H, and its whole H."""

@@ -15,8 +15,8 @@ from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Fork, Stage
 from factorscore.runtime.sums import Largest, SomeRows, add
 
-import os
-PASSES = int(os.environ.get("PASSES", 6))
+MOST_PASSES = 12
+LEAST_GAIN = 3e-3  # in a pass. The start decides which of many small records get a factor, so it must be good.
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class NmfStart(SvdGoal):
     shared_columns: int
 
     def next_stage(self, spectrum: Spectrum) -> Stage | None:
-        return self.descend(spectrum) if spectrum.passes >= PASSES else None
+        return self.descend(spectrum) if spectrum.passes >= MOST_PASSES or spectrum.has_settled(self.k, LEAST_GAIN) else None
 
     def descend(self, spectrum: Spectrum) -> Stage:
         return self.start_from(spectrum, self.k)

@@ -52,9 +52,8 @@ class _Subspace(SvdGoal):
     centred = True
 
     def next_stage(self, spectrum: Spectrum) -> Stage | None:
-        now, before = (np.square(values[: self.k]).sum() for values in (spectrum.values, spectrum.earlier_values))
-        settled = spectrum.passes > 2 and now - before <= LEAST_GAIN * now
-        return _Project(self.k, Summary(spectrum.passes, bool(settled)), spectrum) if settled or spectrum.passes >= self.max_iter else None
+        settled = spectrum.has_settled(self.k, LEAST_GAIN)
+        return _Project(self.k, Summary(spectrum.passes, settled), spectrum) if settled or spectrum.passes >= self.max_iter else None
 
 
 @dataclass(frozen=True)

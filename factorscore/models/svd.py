@@ -40,6 +40,11 @@ class Spectrum(Sized):
     rotation: np.ndarray
     shared: SomeRows  # Xᵀ Y
 
+    def has_settled(self, k: int, least_gain: float) -> bool:
+        """The last pass added under this share to the first k squared values."""
+        now, before = (np.square(values[:k]).sum() for values in (self.values, self.earlier_values))
+        return self.passes > 2 and bool(now - before <= least_gain * now)
+
     def leading(self, k: int) -> tuple[np.ndarray, SomeRows]:
         """The rotation, and the shared rows of Xᵀ U, for up to k vectors that are not noise."""
         rotation = self.rotation[:, : min(k, int((self.values > NEGLIGIBLE * self.values[0]).sum()))]

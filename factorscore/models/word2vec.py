@@ -15,11 +15,10 @@ from factorscore.models.views import View
 from factorscore.runtime.stages import Done, Stage
 from factorscore.runtime.sums import SomeRows
 
-import os
 NEGATIVES = 5
-RATE = float(os.environ.get("RATE", 0.1))
+RATE = 0.1
 STEPS = 5_000_000  # entries visited in all, within these limits on the epochs
-EPOCHS = (5, int(os.environ.get("EPOCHS", 60)))
+EPOCHS = (5, 60)
 
 _NO_REBUILD = "word2vec predicts fields, and does not rebuild the matrix"
 _NO_FACTORS = "word2vec's dimensions are not groups of fields"
@@ -43,7 +42,7 @@ class Word2Vec(Model):
 @dataclass(frozen=True)
 class _Cbow(Trainer):
     def begin(self, block: Block, rows: np.ndarray, mean: np.ndarray) -> Learning:
-        contexts = self.random_vectors(block.layout.column_hash, float(os.environ.get("INIT", 1)) / self.k**0.5)
+        contexts = self.random_vectors(block.layout.column_hash, 1 / self.k**0.5)
         return Learning(block, rows, np.stack([contexts, np.zeros_like(contexts)], axis=1))
 
     def epoch(self, state: Learning, order: np.ndarray, hashes: np.ndarray, left: float) -> Learning:

@@ -1,6 +1,6 @@
 """From a table's raw columns to clean, coded names, or an error that says which row is wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from factorscore.corpus import names
 from factorscore.corpus.names import TEXT, coded, codes_of, flags
+from factorscore.corpus.tables.files import File
 from factorscore.corpus.tables.schema import USAGE, Kind, Reading
 from factorscore.errors import InputError
 
@@ -24,6 +25,18 @@ class Raw:
     columns: Mapping[str, pa.ChunkedArray | pa.Array]
     where: str
     partial: bool = False  # the file has more rows than these
+
+
+def raw_of_file(file: File, headers: list[str], read: Callable[[list[int]], pa.Table], kind: Kind, reading: Reading) -> Raw:
+    """`read` gives the columns at some places. A column that the file lacks may be named by its Hive-style folders."""
+    stored = kind.match(headers, reading)
+    folders = {key: value for key, value in file.partition_values().items() if kind.match([key], reading).keys() - stored}
+    places = kind.locate([*headers, *folders], reading, str(file))
+    inside = [place for place in places.values() if place < len(headers)]
+    table = read(inside)
+    constants = [coded(np.zeros(len(table)), names.texts([value])) for value in folders.values()]
+    columns = dict(zip(inside, table.columns, strict=True)) | dict(enumerate(constants, len(headers)))
+    return Raw({name: columns[place] for name, place in places.items()}, str(file))
 
 
 def clean(raw: Raw, kind: Kind, reading: Reading) -> pa.Table:

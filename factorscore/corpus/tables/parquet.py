@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from factorscore.corpus.names import coded, texts
-from factorscore.corpus.tables.cleaning import Raw
+from factorscore.corpus.tables.cleaning import Raw, raw_of_file
 from factorscore.corpus.tables.files import File, reporting
 from factorscore.corpus.tables.schema import Kind, Reading
 
@@ -31,17 +32,11 @@ class RowGroups:
     def read(self, kind: Kind, reading: Reading) -> Raw:
         with _reporting(self.file), self.file.fs.open(self.file.path, "rb") as stream:
             metadata = pq.read_metadata(stream)
-            stored = metadata.schema.to_arrow_schema().names
-            from_folders = self.file.partition_values()
-            for place in kind.match(stored, reading):
-                duplicates = kind.match(from_folders, reading).get(place, [])
-                from_folders = {key: value for i, (key, value) in enumerate(from_folders.items()) if i not in duplicates}
-            headers = [*stored, *from_folders]
-            wanted = {name: headers[i] for name, i in kind.locate(headers, reading, str(self.file)).items()}
-            table = self._read_columns(stream, metadata, [header for header in wanted.values() if header in stored])
-        constants = {key: coded(np.zeros(len(table)), texts([value])) for key, value in from_folders.items()}
-        columns = {name: table[header] if header in stored else constants[header] for name, header in wanted.items()}
-        return Raw(columns, str(self.file), partial=len(table) < metadata.num_rows)
+            headers = metadata.schema.to_arrow_schema().names
+            raw = raw_of_file(
+                self.file, headers, lambda places: self._read_columns(stream, metadata, [headers[i] for i in places]), kind, reading
+            )
+        return replace(raw, partial=len(raw.columns["field"]) < metadata.num_rows)
 
     def _read_columns(self, stream: object, metadata: pq.FileMetaData, headers: list[str]) -> pa.Table:
         leaves = {metadata.schema.column(i).path for i in range(metadata.num_columns)}
@@ -50,17 +45,11 @@ class RowGroups:
         )
         groups = range(metadata.num_row_groups) if self.groups is None else self.groups
         if self.slices == 1:
-            return reader.read_row_groups(groups, headers, use_threads=False)
-        batches = math.ceil(metadata.row_group(groups[0]).num_rows / PIECE_ROWS)
-        first, stop = (batches * i // self.slices for i in (self.slice, self.slice + 1))
-        stream_of_batches = reader.iter_batches(PIECE_ROWS, groups, headers, use_threads=False)
-        last = self.slice == self.slices - 1
-        kept = []
-        for i, batch in enumerate(stream_of_batches):
-            if i >= stop and not last:
-                break
-            kept += [batch] if i >= first else []
-        return pa.Table.from_batches(kept)
+            return reader.read_row_groups(groups, headers, use_threads=False).select(headers)
+        count = math.ceil(metadata.row_group(groups[0]).num_rows / PIECE_ROWS)
+        first, stop = (count * i // self.slices for i in (self.slice, self.slice + 1))
+        batches = reader.iter_batches(PIECE_ROWS, groups, headers, use_threads=False)
+        return pa.Table.from_batches(islice(batches, first, None if stop == count else stop)).select(headers)
 
 
 def split_file(file: File) -> Iterator[RowGroups]:
