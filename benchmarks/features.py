@@ -1,6 +1,6 @@
 """Every other feature, on a generated estate of one size, through one interface.
 
-    features.py command|python|cluster FOLDER [--programs 3800]     FOLDER keeps the generated corpora
+features.py command|python|cluster FOLDER [--programs 3800]     FOLDER keeps the generated corpora
 """
 
 import argparse
@@ -23,10 +23,18 @@ def features(corpus: Path, out: Path) -> dict[str, tuple[list | None, Callable[[
     """Each feature's command, its call in Python given a client, and whether it runs graphs."""
 
     def scoring(*flags: Any, rounds: Any = ((10, 64),), **options: Any) -> tuple:
-        return ["score", corpus, *flags], lambda client: fs.score(corpus, rounds, loadings=False, client=client, **options), True
+        return (
+            ["score", corpus, *flags],
+            lambda client: fs.score(corpus, rounds, loadings=False, client=client, **options),
+            True,
+        )
 
     def mapping(method: str) -> tuple:
-        return ["map", out, "--of", "fields", "--method", method], lambda _: fs.make_map(fs.load(out), "fields", method), False
+        return (
+            ["map", out, "--of", "fields", "--method", method],
+            lambda _: fs.make_map(fs.load(out), "fields", method),
+            False,
+        )
 
     return {
         "read": (None, lambda client: fs.read_corpus(corpus, client=client).persist(), True),
@@ -36,7 +44,11 @@ def features(corpus: Path, out: Path) -> dict[str, tuple[list | None, Callable[[
         "k auto": scoring("--min-occurrences", 10, "--k", "auto", rounds=[(10, "auto")]),
         "pca": scoring(*ROUND, "--model", "pca", model="pca"),
         "word2vec": scoring(*ROUND, "--model", "word2vec", model="word2vec"),
-        "sweep": (["sweep", corpus, *ROUND[:3], 8, 16, 32, 64], lambda c: fs.sweep(corpus, [8, 16, 32, 64], 10, client=c), True),
+        "sweep": (
+            ["sweep", corpus, *ROUND[:3], 8, 16, 32, 64],
+            lambda c: fs.sweep(corpus, [8, 16, 32, 64], 10, client=c),
+            True,
+        ),
         "load": (None, lambda _: fs.load(out), False),
         "report": (["report", out], None, False),
         "compare": (["compare", out, out], lambda _: fs.compare(fs.load(out), fs.load(out)), False),

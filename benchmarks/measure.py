@@ -52,12 +52,26 @@ def cluster(workers: int, memory: str = "8GB") -> Iterator[Any]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "scheduler.json")
         with Path(folder, "log").open("w") as log:
-            script = subprocess.Popen([CLUSTER_SCRIPT, file, str(workers), memory], stdout=log, stderr=log, env=ENVIRONMENT)
+            script = subprocess.Popen(
+                [CLUSTER_SCRIPT, file, str(workers), memory], stdout=log, stderr=log, env=ENVIRONMENT
+            )
         try:
             with Client(scheduler_file=str(file), set_as_default=False) as client:
                 client.wait_for_workers(workers, timeout=60)
                 measure([*FACTORSCORE, "generate", "bank", bank := Path(folder, "bank")])
-                measure([*FACTORSCORE, "score", bank, "--block-entries", "1200", "--k", "2", "--scheduler", client.scheduler.address])
+                measure(
+                    [
+                        *FACTORSCORE,
+                        "score",
+                        bank,
+                        "--block-entries",
+                        "1200",
+                        "--k",
+                        "2",
+                        "--scheduler",
+                        client.scheduler.address,
+                    ]
+                )
                 yield client
         finally:
             script.terminate()

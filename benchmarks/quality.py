@@ -1,7 +1,7 @@
 """Figures of quality that are not scores of one run.
 
-    quality.py outliers CORPUS     how many tampered paragraphs reach the top 20
-    quality.py masters CORPUS      the kinds given to a generated estate's master records
+quality.py outliers CORPUS     how many tampered paragraphs reach the top 20
+quality.py masters CORPUS      the kinds given to a generated estate's master records
 """
 
 import argparse
@@ -30,9 +30,15 @@ def outliers(corpus: Path) -> None:
             for program, paragraph in chosen:
                 inside = admitted[admitted["program"] == program]
                 own = inside[inside["paragraph"] == paragraph]
-                others = inside[~inside["field"].isin(own["field"])].drop_duplicates("field").assign(paragraph=paragraph)
+                others = (
+                    inside[~inside["field"].isin(own["field"])].drop_duplicates("field").assign(paragraph=paragraph)
+                )
                 added = others.sample(min(len(others), len(own) // 2), random_state=rng)
-                table = pd.concat([table, added]) if change == "added" else table.drop(own.sample(frac=0.5, random_state=rng).index)
+                table = (
+                    pd.concat([table, added])
+                    if change == "added"
+                    else table.drop(own.sample(frac=0.5, random_state=rng).index)
+                )
             worst = fs.score(fs.read_corpus(table, classes), [(4, 30)]).outliers.dropna(subset=rank)
             found += len(chosen.intersection(pd.MultiIndex.from_frame(worst[PLACE])))
         print(f"fields {change}: {found} of {TAMPERED * TRIALS} reach the top 20 by {rank}")

@@ -1,7 +1,7 @@
 """How time, memory and traffic grow with the corpus, the blocks and the workers.
 
-    scaling.py growth|workers|huge|random FOLDER     FOLDER keeps the generated corpora
-    scaling.py traffic CORPUS
+scaling.py growth|workers|huge|random FOLDER     FOLDER keeps the generated corpora
+scaling.py traffic CORPUS
 """
 
 import argparse
@@ -20,10 +20,17 @@ def score(corpus: Path, *flags: Any) -> Run:
 
 def growth(folder: Path) -> None:
     """Ten times the estate, and the cost of cutting it into blocks, on threads."""
-    for programs, flags in ((ESTATE, []), (10 * ESTATE, []), *((10 * ESTATE, ["--block-entries", n]) for n in (10**9, 1_300_000))):
+    for programs, flags in (
+        (ESTATE, []),
+        (10 * ESTATE, []),
+        *((10 * ESTATE, ["--block-entries", n]) for n in (10**9, 1_300_000)),
+    ):
         run = score(generated(folder, "estate", programs), *PRODUCTION, *flags)
         iterations, entries = sum(r["iterations"] for r in run.output["rounds"]), run.output["corpus"]["entries"]
-        print(f"{entries:11,} entries {flags}: {run.seconds:.1f} s, {run.seconds / iterations * 1000:.0f} ms an iteration, {run.peak_mb:.0f} MB")
+        print(
+            f"{entries:11,} entries {flags}: {run.seconds:.1f} s, "
+            f"{run.seconds / iterations * 1000:.0f} ms an iteration, {run.peak_mb:.0f} MB"
+        )
 
 
 def workers(folder: Path) -> None:
@@ -42,7 +49,10 @@ def huge(folder: Path) -> None:
         run = score(corpus, "--min-occurrences", 5, "--k", 64, "--scheduler", client.scheduler.address)
         peaks = client.run(lambda: round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
     print(f"{run.output['corpus']}\n{run.output['rounds'][0]}")
-    print(f"{run.seconds:.0f} s; client {run.peak_mb:.0f} MB; workers {list(peaks.values())} MB, {len(set(peaks) - before)} restarted")
+    print(
+        f"{run.seconds:.0f} s; client {run.peak_mb:.0f} MB; "
+        f"workers {list(peaks.values())} MB, {len(set(peaks) - before)} restarted"
+    )
 
 
 def random(folder: Path) -> None:
@@ -71,7 +81,10 @@ def traffic(corpus: Path) -> None:
                 marks.append(totals(client))
             tasks, moved = ((c - 2 * b + a) / 6 for a, b, c in zip(*marks, strict=True))
             shared = held._persisted().shared_columns
-            print(f"{held.matrix.numblocks[0]:3} blocks, {shared:7,} shared columns: {tasks:.0f} tasks, {moved / 1e6:.1f} MB an iteration")
+            print(
+                f"{held.matrix.numblocks[0]:3} blocks, {shared:7,} shared columns: "
+                f"{tasks:.0f} tasks, {moved / 1e6:.1f} MB an iteration"
+            )
 
 
 def main() -> None:

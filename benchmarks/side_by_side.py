@@ -35,7 +35,10 @@ def main() -> None:
     arguments = [args.corpus, "--min-occurrences", *args.min_occurrences, "--k", *args.k]
     theirs = baseline_run(arguments, args.keep)
     ours = measure([*FACTORSCORE, "score", *arguments, "--json"], args.repeats)
-    print(f"baseline     {theirs.seconds:8.1f} s {theirs.peak_mb:6.0f} MB  (loading {theirs.output['load_seconds']:.1f} s)")
+    print(
+        f"baseline     {theirs.seconds:8.1f} s {theirs.peak_mb:6.0f} "
+        f"MB  (loading {theirs.output['load_seconds']:.1f} s)"
+    )
     print(f"factorscore  {ours.seconds:8.1f} s {ours.peak_mb:6.0f} MB")
     print(f"ratio        {theirs.seconds / ours.seconds:8.1f} × {ours.peak_mb / theirs.peak_mb:6.0%}")
     for number, (mine, other) in enumerate(zip(ours.output["rounds"], theirs.output["rounds"], strict=True), 1):

@@ -1,6 +1,6 @@
 """One fit of each model against its fastest peer, on the same matrix in memory.
 
-    single_fit.py nmf|pca|word2vec CORPUS [--min-occurrences 10] [--k 64]
+single_fit.py nmf|pca|word2vec CORPUS [--min-occurrences 10] [--k 64]
 """
 
 import argparse
@@ -34,14 +34,14 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def our_fit(model: Model, block: Block, k: int) -> tuple[float, Any]:
     def fit(part: Block) -> Any:
-        return run_here(model.first_stage(k, View("fit", salt(0)), Shape(*part.X.shape, part.X.nnz, 0)), part)[0].summary
+        return run_here(model.first_stage(k, View("fit", salt(0)), Shape.of(part.X)), part)[0].summary
 
     fit(Block.unnamed(sp.csr_array(np.eye(k + 1, dtype=np.float32))))  # loads the kernels
     return timed(lambda: fit(block))
 
 
 def nmf(block: Block, k: int) -> None:
-    """Each side gets the fewest iterations that reach 99% of the best explained share, so stopping rules earn nothing."""
+    """Each gets the fewest iterations that reach 99% of the best explained share, so stopping rules earn nothing."""
     X = block.X.astype(float)
     makers = {
         "factorscore": lambda n: fs.NMF(k, max_iter=n, random_state=0),
@@ -71,7 +71,10 @@ def pca(block: Block, k: int) -> None:
     for solver in ("alternating", "sgd"):
         ours, summary = our_fit(Pca(500, solver), block, k)
         share = sum(summary.facts()["variances"]) / exact.explained_variance_.sum()
-        print(f"{solver:12} {ours:6.2f} s, {summary.iterations} passes, {share:.3%} of its variance, ratio {seconds / ours:.1f}")
+        print(
+            f"{solver:12} {ours:6.2f} s, {summary.iterations} passes, "
+            f"{share:.3%} of its variance, ratio {seconds / ours:.1f}"
+        )
 
 
 def cbow(block: Block, k: int) -> None:

@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from factorscore.version import VERSION
+
+__version__ = VERSION
 
 # Imported on first use, so that `factorscore --help` need not wait for Dask and numba.
 _HOMES = {
@@ -30,24 +32,24 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from factorscore.analysis.comparison import Comparison as Comparison
-    from factorscore.corpus.corpus import Corpus as Corpus
-    from factorscore.errors import InputError as InputError
+    from factorscore.analysis.comparison import compare as compare
     from factorscore.analysis.maps import Map as Map
-    from factorscore.estimator import NMF as NMF
+    from factorscore.analysis.maps import make_map as make_map
+    from factorscore.analysis.related import related as related
     from factorscore.analysis.results import Result as Result
     from factorscore.analysis.results import Round as Round
-    from factorscore.errors import RunError as RunError
     from factorscore.analysis.sweep import Sweep as Sweep
-    from factorscore.analysis.comparison import compare as compare
-    from factorscore.corpus.made.writing import generate as generate
-    from factorscore.store.loading import load as load
-    from factorscore.analysis.maps import make_map as make_map
-    from factorscore.display.pictures import plot as plot
-    from factorscore.corpus.corpus import read_corpus as read_corpus
-    from factorscore.analysis.related import related as related
     from factorscore.api import score as score
     from factorscore.api import score_factors as score_factors
     from factorscore.api import sweep as sweep
+    from factorscore.corpus.corpus import Corpus as Corpus
+    from factorscore.corpus.corpus import read_corpus as read_corpus
+    from factorscore.corpus.made.writing import generate as generate
+    from factorscore.display.pictures import plot as plot
+    from factorscore.errors import InputError as InputError
+    from factorscore.errors import RunError as RunError
+    from factorscore.estimator import NMF as NMF
+    from factorscore.store.loading import load as load
 
 
 def __getattr__(name: str) -> Any:

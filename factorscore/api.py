@@ -44,7 +44,10 @@ def score(
     """
     settings = Settings.checked(rounds, model=model, solver=solver, seed=seed, max_iter=max_iter, overall=overall)
     corpus = _as_corpus(corpus, storage_options)
-    with Job(corpus, settings, out, storage_options=storage_options) as job, runtime_for(client or corpus.client) as runtime:
+    with (
+        Job(corpus, settings, out, storage_options=storage_options) as job,
+        runtime_for(client or corpus.client) as runtime,
+    ):
         result = job.run(runtime).result
         return replace(result, rounds=[_detached(round_, loadings) for round_ in result.rounds])
 
@@ -82,7 +85,8 @@ def score_factors(corpus: Corpus | Any, W: Any, H: Any, *, client: "Client | Non
         widths = blocks.admitted_columns(runtime)
         if W.ndim != 2 or H.ndim != 2 or W.shape != (blocks.counts.paragraphs, H.shape[0]) or H.shape[1] not in widths:
             raise InputError(
-                f"W has shape {W.shape} and H {H.shape}. W must be {blocks.counts.paragraphs} × k, and H k × the columns "
+                f"W has shape {W.shape} and H {H.shape}. "
+                f"W must be {blocks.counts.paragraphs} × k, and H k × the columns "
                 f"that a threshold admits: {', '.join(map(str, list(widths)[:6]))} for the lowest ones."
             )
         settings = Settings((RoundSpec(widths[H.shape[1]], H.shape[0]),), Given(1, W, H))

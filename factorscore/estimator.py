@@ -41,7 +41,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         model = Nmf(check_scalar(self.max_iter, "max_iter", Integral, min_val=1))
         X, unit, dtype = self._checked(X, reset=True)
         view = View("fit", salt(check_random_state(self.random_state).randint(2**31)))
-        end, factors = run_here(model.first_stage(k, view, Shape(*X.shape, X.nnz, 0)), Block.unnamed(X))
+        end, factors = run_here(model.first_stage(k, view, Shape.of(X)), Block.unnamed(X))
         assert isinstance(end, Done)
         self.n_iter_, self._n_features_out = end.summary.iterations, k
         self.components_ = Rows.of(factors.H).matrix(k).T.toarray().astype(dtype)

@@ -71,10 +71,16 @@ class Job:
             runtime.progress.say("No earlier run has passed its gates, so there is nothing to compare against yet")
         result = run(runtime, self.corpus, self.settings, self._checkpoints(runtime))
         verdicts = [gate.check(result) for gate in self._gates]
-        comparison = self._reference and compare(self._reference, result, count_drop=self.count_drop, auc_drop=self.auc_drop)
+        limits = {"count_drop": self.count_drop, "auc_drop": self.auc_drop}
+        comparison = compare(self._reference, result, **limits) if self._reference else None
         passed = all(verdict.passed for verdict in verdicts) and (self.accept or not comparison or comparison.passed)
         changes = comparison and comparison.to_dict() | {"factors": comparison.factors[:COMPARED_FACTORS_STORED]}
-        extras = {"passed": passed, "gates": list(map(asdict, verdicts)), "comparison": changes, "command": self.command}
+        extras = {
+            "passed": passed,
+            "gates": list(map(asdict, verdicts)),
+            "comparison": changes,
+            "command": self.command,
+        }
         if not self._home:
             return Outcome(result, verdicts, comparison, passed, result.to_dict() | extras)
         step = runtime.progress.start("Storing")

@@ -8,7 +8,9 @@ from support import TestCluster, small_estate, write_corpus
 import factorscore as fs
 from factorscore.cli.main import run
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 

@@ -22,11 +22,13 @@ def usage_of(rows):
 
 def usage_of_matrix(X, programs=1):
     """Rows are dealt to the programs in runs. Fields are shared by name."""
-    return usage_of([(f"G{i * programs // len(X)}", f"P{i:04d}", f"F{j:04d}") for i, j in zip(*np.nonzero(X), strict=True)])
+    return usage_of(
+        [(f"G{i * programs // len(X)}", f"P{i:04d}", f"F{j:04d}") for i, j in zip(*np.nonzero(X), strict=True)]
+    )
 
 
 def small_estate(programs=24, seed=3):
-    """Usage and classes, with a class that every program uses, one with an absent member, and a field shared by name."""
+    """Usage and classes. Every program uses one class, which has an absent member; a field is shared by name."""
     usage, classes = (table.to_pandas().astype(str) for table in synthetic.estate(range(programs), seed))
     first = usage.drop_duplicates("program")
     everywhere = first.assign(field=first["program"] + ":HUB.KEY")
@@ -70,7 +72,9 @@ def run_command(*arguments, **options):
 
 
 def start_command(*arguments, **options):
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+    )
 
 
 def wait_until(condition, seconds=60):
@@ -105,9 +109,11 @@ class TestCluster:
 
     def add_worker(self, *flags):
         name = f"w{len(self.workers)}"
-        self.workers.append(self._start("worker", "--no-nanny", "--nthreads=1", f"--name={name}", "--local-directory=.", *flags))
+        self.workers.append(
+            self._start("worker", "--no-nanny", "--nthreads=1", f"--name={name}", "--local-directory=.", *flags)
+        )
 
-    def keys(self):
+    def tasks(self):
         return self.client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
 
     def __enter__(self):

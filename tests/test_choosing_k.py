@@ -30,7 +30,9 @@ def test_auto_says_when_it_met_its_cap(monkeypatch):
     assert result.rounds[0].k == 5 and "its cap" in str(result)
 
 
-@pytest.mark.parametrize(("large", "block_entries"), [(1000, 10**6), (40, 10**6), (1000, 500)], ids=["small", "large", "cut"])
+@pytest.mark.parametrize(
+    ("large", "block_entries"), [(1000, 10**6), (40, 10**6), (1000, 500)], ids=["small", "large", "cut"]
+)
 def test_each_program_gets_its_own_k(monkeypatch, large, block_entries):
     monkeypatch.setattr(per_program, "LARGE_PROGRAM", large)
     usage = pd.concat(usage_of_matrix(noisy_blocks(k, seed=k, noise=0.03)).assign(program=f"K{k}") for k in (2, 3, 5))
@@ -69,7 +71,9 @@ def test_a_sweep_agrees_with_separate_runs(estate, place):
 def test_a_sweep_recommends_draws_and_prints(cli, tmp_path):
     corpus = write_corpus(tmp_path / "in", usage_of_matrix(noisy_blocks(6, seed=0)))
     status, out, _ = cli("sweep", corpus, "--k", "2:10:2", "--min-occurrences", "2", "8", "--plot", tmp_path / "k.svg")
-    assert status == 0 and out.count("Use k = 6: 6 factors stand out") == 2 and "<svg" in (tmp_path / "k.svg").read_text()
+    assert (
+        status == 0 and out.count("Use k = 6: 6 factors stand out") == 2 and "<svg" in (tmp_path / "k.svg").read_text()
+    )
     document = json.loads(cli("sweep", corpus, "--k", "2", "3", "--json")[1])
     assert [point["k"] for point in document["points"]] == [2, 3] and "try larger" in document["recommended"][0]["why"]
 

@@ -38,7 +38,12 @@ def test_help_imports_nothing_heavy():
 
 def test_a_terminal_gets_progress_bars(estate):
     reader, writer = pty.openpty()
-    process = subprocess.Popen([*COMMAND, "score", estate, *SMALL], stdout=subprocess.DEVNULL, stderr=writer, env=os.environ | {"TERM": "xterm"})
+    process = subprocess.Popen(
+        [*COMMAND, "score", estate, *SMALL],
+        stdout=subprocess.DEVNULL,
+        stderr=writer,
+        env=os.environ | {"TERM": "xterm"},
+    )
     os.close(writer)
     drawn = b""
     with pytest.raises(OSError):  # how a closed terminal ends
@@ -59,7 +64,9 @@ def test_a_signal_stops_a_run_cleanly(tmp_path, number):
 
 
 def test_the_scorecard_says_what_went_wrong(cli, estate):
-    _, out, err = cli("score", estate, "--min-occurrences", "900", "4", "--k", "2", "2", "--max-iter", "2", "--exclude", "ZZZ")
+    _, out, err = cli(
+        "score", estate, "--min-occurrences", "900", "4", "--k", "2", "2", "--max-iter", "2", "--exclude", "ZZZ"
+    )
     out = " ".join(out.split())
     assert "no column is used by 900 or more" in out and "did not converge in 2 iterations" in out and "n/a" in out
     assert "--exclude ZZZ matched nothing" in out and "matched nothing" in err
@@ -76,14 +83,22 @@ def test_names_stay_text_in_a_terminal_and_a_notebook(cli, tmp_path):
 
 def test_flags_override_the_config_file(cli, estate, tmp_path):
     config = tmp_path / "nightly.toml"
-    config.write_text(f"corpus = '{estate}'\nmin_occurrences = [4]\nk = 3\nseed = 7\njson = true\nexclude = ['SCRATCH\\.', '-F00$']\n")
+    config.write_text(
+        f"corpus = '{estate}'\nmin_occurrences = [4]\nk = 3\nseed = 7\njson = true\nexclude = ['SCRATCH\\.', '-F00$']\n"
+    )
     settings = json.loads(cli("score", "--config", config, "--k", "5")[1])["settings"]
     assert (settings["k"], settings["seed"], settings["exclude"]) == ([5], 7, ["SCRATCH\\.", "-F00$"])
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("exclud = []", "Did you mean 'exclude'"), ("seed = 'x'", "invalid int"), ("json = 1", "true or false"), ("k = [", "as TOML"), ("seed = [1, 2]", "one value")],
+    [
+        ("exclud = []", "Did you mean 'exclude'"),
+        ("seed = 'x'", "invalid int"),
+        ("json = 1", "true or false"),
+        ("k = [", "as TOML"),
+        ("seed = [1, 2]", "one value"),
+    ],
 )
 def test_a_bad_config_file_is_refused(cli, estate, tmp_path, text, words):
     (tmp_path / "c.toml").write_text(text)

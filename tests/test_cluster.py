@@ -34,7 +34,7 @@ def expected(estate):
 
 
 def is_fitting(cluster):
-    return any(key[0] == "fit-blocks" for key in cluster.keys())
+    return any(key[0] == "fit-blocks" for key in cluster.tasks())
 
 
 def test_scores_are_identical_on_one_two_and_three_workers_and_after_each_is_killed(estate, expected, tmp_path):
@@ -72,14 +72,14 @@ def test_scores_are_identical_on_one_two_and_three_workers_and_after_each_is_kil
 def test_two_runs_at_once_agree_and_leave_nothing(cluster, estate, expected):
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(scored, [estate] * 2, [cluster.client] * 2)) == [expected] * 2
-    wait_until(lambda: not cluster.keys())
+    wait_until(lambda: not cluster.tasks())
     assert cluster.client.status == "running" and len(cluster.client.nthreads()) == 2
 
 
 def test_a_failure_leaves_nothing_even_while_its_traceback_lives(cluster, estate):
     with pytest.raises(fs.InputError, match="drops every field") as caught:
         fs.score(fs.read_corpus(estate, exclude=".", block_entries=BLOCK_ENTRIES), client=cluster.client)
-    wait_until(lambda: not cluster.keys())
+    wait_until(lambda: not cluster.tasks())
     assert caught.traceback
 
 
@@ -88,15 +88,15 @@ def test_ctrl_c_leaves_nothing(cluster, estate):
     wait_until(lambda: is_fitting(cluster))
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=20)[1] and process.returncode == 130
-    wait_until(lambda: not cluster.keys())
+    wait_until(lambda: not cluster.tasks())
 
 
 def test_the_current_client_is_used_and_a_persisted_corpus_lives_there(cluster, estate):
     with cluster.client.as_current():
         corpus = fs.read_corpus(estate, block_entries=BLOCK_ENTRIES).persist()
-        assert cluster.keys() and corpus.matrix.compute().nnz == corpus.counts.entries
+        assert cluster.tasks() and corpus.matrix.compute().nnz == corpus.counts.entries
     del corpus
-    wait_until(lambda: not cluster.keys())
+    wait_until(lambda: not cluster.tasks())
 
 
 def test_rewritten_input_is_read_anew(cluster, tmp_path):
@@ -112,17 +112,24 @@ def test_generating_on_a_cluster_gives_the_same_corpus(cluster, tmp_path):
 
 
 def test_each_way_of_naming_a_scheduler(cluster, estate, expected, cli, tmp_path):
-    assert json.loads(cli("score", estate, *FLAGS, "--scheduler-file", cluster.file, "--out", tmp_path)[1])["rounds"] == expected["rounds"]
+    assert (
+        json.loads(cli("score", estate, *FLAGS, "--scheduler-file", cluster.file, "--out", tmp_path)[1])["rounds"]
+        == expected["rounds"]
+    )
     assert scores(fs.load(tmp_path)) == expected
     done = run_command("score", estate, env=os.environ | {"DASK_SCHEDULER_ADDRESS": "tcp://127.0.0.1:1"})
-    assert done.returncode == 1 and "No scheduler answers at tcp://127.0.0.1:1" in done.stderr and "Traceback" not in done.stderr
+    assert (
+        done.returncode == 1
+        and "No scheduler answers at tcp://127.0.0.1:1" in done.stderr
+        and "Traceback" not in done.stderr
+    )
     status, _, err = cli("score", estate, "--scheduler-file", tmp_path / "never.json", "--wait", "0.2")
     assert status == 1 and "No scheduler file appeared" in err
 
 
 def test_input_that_workers_cannot_see_is_refused(cluster):
     small_estate(2)[0].to_parquet("memory://only-here/usage.parquet")
-    with pytest.raises(fs.InputError, match="cannot read memory://.*every worker"):
+    with pytest.raises(fs.InputError, match=r"cannot read memory://.*every worker"):
         fs.score("memory://only-here", client=cluster.client)
 
 
@@ -134,7 +141,9 @@ def test_no_workers_then_too_little_memory_then_a_dead_scheduler(cli, estate, tm
         fs.generate("random", tmp_path / "large", programs=60)
         status, _, err = cli("score", tmp_path / "large", "--scheduler", cluster.address)
         assert status == 2 and "Pass --block-entries" in err
-        status, _, err = cli("score", tmp_path / "large", "--scheduler", cluster.address, "--block-entries", "50000", "--k", "1000")
+        status, _, err = cli(
+            "score", tmp_path / "large", "--scheduler", cluster.address, "--block-entries", "50000", "--k", "1000"
+        )
         assert status == 2 and "lower --k" in err
         process = start_command("score", estate, *ENDLESS, "--scheduler", cluster.address)
         wait_until(lambda: is_fitting(cluster))
@@ -149,7 +158,10 @@ def python_without(folder, *packages):
     for item in Path(sysconfig.get_path("purelib")).iterdir():
         if not item.name.startswith(packages):
             (site / item.name).symlink_to(item)
-    return {"python": (sys.executable, "-S"), "environment": {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(folder / "numba")}}
+    return {
+        "python": (sys.executable, "-S"),
+        "environment": {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(folder / "numba")},
+    }
 
 
 def test_factorscore_is_shipped_to_a_cluster_that_lacks_it(estate, expected, tmp_path):
@@ -170,12 +182,31 @@ def test_missing_and_mismatched_libraries_are_named_and_workers_survive(estate, 
 
 def test_tls_comes_from_dasks_configuration(estate, expected, tmp_path):
     key, certificate = str(tmp_path / "key.pem"), str(tmp_path / "cert.pem")
-    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-keyout", key, "-out", certificate]
+    request = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=localhost",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
     subprocess.run(request, check=True, capture_output=True)
     prefix = "DASK_DISTRIBUTED__COMM__TLS__"
-    environment = {f"{prefix}{role}__{part}": path for role in ("CLIENT", "SCHEDULER", "WORKER") for part, path in (("KEY", key), ("CERT", certificate))}
+    environment = {
+        f"{prefix}{role}__{part}": path
+        for role in ("CLIENT", "SCHEDULER", "WORKER")
+        for part, path in (("KEY", key), ("CERT", certificate))
+    }
     environment[f"{prefix}CA_FILE"] = certificate
-    security = Security(tls_ca_file=certificate, tls_client_cert=certificate, tls_client_key=key, require_encryption=True)
+    security = Security(
+        tls_ca_file=certificate, tls_client_cert=certificate, tls_client_key=key, require_encryption=True
+    )
     with TestCluster(tmp_path, 1, environment=environment, security=security, flags=["--protocol", "tls"]) as cluster:
         done = run_command("score", estate, *FLAGS, "--scheduler", cluster.address, env=os.environ | environment)
     assert cluster.address.startswith("tls://") and json.loads(done.stdout)["rounds"] == expected["rounds"]

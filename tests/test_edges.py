@@ -55,15 +55,26 @@ def test_an_entry_past_32_bits_of_cells():
     matrix = corpus.matrix.compute()
     assert matrix.shape == (66_000, 600_000) and list(matrix.coords[:, -1]) == [65_999, 599_999]
     round_ = fs.score(corpus, [(1, 1)]).rounds[0]
-    assert "1599999" in set(round_.top_fields["field"][:12]) and "165999" in set(round_.top_paragraphs["paragraph"][:12])
+    assert "1599999" in set(round_.top_fields["field"][:12]) and "165999" in set(
+        round_.top_paragraphs["paragraph"][:12]
+    )
 
 
-tiny_usage = st.lists(st.tuples(st.sampled_from("AB"), st.sampled_from("pqrs"), st.sampled_from("vwxyz")), min_size=1, max_size=25)
+tiny_usage = st.lists(
+    st.tuples(st.sampled_from("AB"), st.sampled_from("pqrs"), st.sampled_from("vwxyz")), min_size=1, max_size=25
+)
 
 
 @pytest.mark.parametrize(
     ("k", "options"),
-    [(3, {}), ("auto", {}), ("per-program", {}), (3, {"model": "pca"}), (3, {"model": "pca", "solver": "sgd"}), (3, {"model": "word2vec"})],
+    [
+        (3, {}),
+        ("auto", {}),
+        ("per-program", {}),
+        (3, {"model": "pca"}),
+        (3, {"model": "pca", "solver": "sgd"}),
+        (3, {"model": "word2vec"}),
+    ],
     ids=str,
 )
 @given(rows=tiny_usage, block_entries=st.sampled_from([100, 100, 4]))

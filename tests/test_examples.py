@@ -28,9 +28,13 @@ def run(*command, folder=None, status=0):
 
 
 def test_the_cobol_extractor(tmp_path):
-    assert "not found: SQLCA" in run(sys.executable, ROOT / "examples/extract_cobol", ROOT / "tests/data/cobol", tmp_path)
+    assert "not found: SQLCA" in run(
+        sys.executable, ROOT / "examples/extract_cobol", ROOT / "tests/data/cobol", tmp_path
+    )
     usage, classes = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("usage", "classes"))
-    assert usage.assign(field=usage["field"].str.split(":").str[1]).groupby(["program", "paragraph"])["field"].agg(set).to_dict() == {
+    assert usage.assign(field=usage["field"].str.split(":").str[1]).groupby(["program", "paragraph"])["field"].agg(
+        set
+    ).to_dict() == {
         ("POST", "100-READ"): {"TRAN-RECORD.AMOUNT", "TRAN-RECORD.FILLER_1"},
         ("POST", "200-POST"): {"IN-ACCOUNT.IN-STATUS", "IN-ACCOUNT.IN-BALANCE", "TRAN-RECORD.AMOUNT"},
         ("POST", "300-TOTAL"): {"TOTALS.AMOUNT"},
@@ -57,9 +61,13 @@ def test_the_nightly_job_and_its_cron_line(bank, tmp_path):
 
 
 def test_the_start_script(planted, tmp_path):
-    script = subprocess.Popen([ROOT / "cluster/start.sh", tmp_path / "s.json", "1"], env=ENVIRONMENT, stderr=subprocess.DEVNULL)
+    script = subprocess.Popen(
+        [ROOT / "cluster/start.sh", tmp_path / "s.json", "1"], env=ENVIRONMENT, stderr=subprocess.DEVNULL
+    )
     try:
-        done = run_command("score", planted, "--k", "2", "--scheduler-file", tmp_path / "s.json", "--wait", "60", "--json")
+        done = run_command(
+            "score", planted, "--k", "2", "--scheduler-file", tmp_path / "s.json", "--wait", "60", "--json"
+        )
     finally:
         script.terminate()
         script.wait()
@@ -74,7 +82,7 @@ def test_the_containers_commands_parse():
 
 
 def snippets(page, language):
-    """The blocks marked `python` or `sh` run as they stand. Those marked `py` or `bash` need the reader's own systems."""
+    """Blocks marked `python` or `sh` run as they stand. Those marked `py` or `bash` need the reader's systems."""
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
 
 
@@ -84,7 +92,9 @@ def test_the_manuals_snippets_run(page, bank, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run("bash", "-euc", "".join(snippets(page, "sh")))
     exec("".join(snippets(page, "python")), {})
-    assert all((tmp_path / name).exists() for name in re.findall(r"--(?:out|plot) (\S+)", "".join(snippets(page, "sh"))))
+    assert all(
+        (tmp_path / name).exists() for name in re.findall(r"--(?:out|plot) (\S+)", "".join(snippets(page, "sh")))
+    )
 
 
 @pytest.mark.parametrize("page", PAGES)

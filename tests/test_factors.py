@@ -18,7 +18,9 @@ def test_records_hubs_and_clones(bank):
         "hub": {"COMMAREA", "AUDIT-TRAIL"},
         "local": {"ERROR-AREA"},
     }
-    assert set(table.dropna(subset="clone_group")["name"]) == {f"ERROR-AREA in {at}" for at in ("ACCTOPEN", "CUSTCLOS", "TRANVIEW")}
+    assert set(table.dropna(subset="clone_group")["name"]) == {
+        f"ERROR-AREA in {at}" for at in ("ACCTOPEN", "CUSTCLOS", "TRANVIEW")
+    }
     assert table["stability"].mean() == pytest.approx(fs.score(bank, [(4, 10)]).rounds[0].stability)
 
 
@@ -32,7 +34,11 @@ def test_clones_are_grouped_across_rounds_and_batches(bank, monkeypatch):
 @pytest.mark.parametrize("scope", ["global", "program"])
 def test_the_next_run_takes_the_suggestions_as_they_are(cli, bank, tmp_path, scope):
     flags = [*BANK, "--field-scope", scope]
-    run = tmp_path / "a" / json.loads(cli("score", bank, *flags, "--exclude", "WS-TEMP", "--out", tmp_path / "a", "--json")[1])["run"]
+    run = (
+        tmp_path
+        / "a"
+        / json.loads(cli("score", bank, *flags, "--exclude", "WS-TEMP", "--out", tmp_path / "a", "--json")[1])["run"]
+    )
     suggested = ["--config", run / "suggested.toml", "--classes", run / "suggested_classes.parquet"]
     assert cli("score", bank, *flags, *suggested, "--k", "6", "--out", tmp_path / "b")[0] == 0
     result = fs.load(tmp_path / "b")

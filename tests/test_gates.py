@@ -13,11 +13,25 @@ BANK = ["--min-occurrences", "4", "--k", "10"]
 @pytest.mark.parametrize(
     ("requirement", "status"),
     [
-        ("auc>=0.85", 0), ("AUC < .85", 3), ("reach==50%", 0), ("2:fidelity<=1e-3", 0), ("2:auc>=0", 3), ("2:auc!=0", 3),
-        ("entries==68", 0), ("1:entries==60", 0), ("programs>2", 3), ("run:uses_explained>0.99", 0), ("uses_explained>0.99", 3),
-        ("acu>=0.85", 2), ("3:auc>0", 2), ("0:auc>0", 2), ("overall_auc>0.5", 2), ("auc=1", 2), ("auc>=__import__('os').getpid()", 2),
+        ("auc>=0.85", 0),
+        ("AUC < .85", 3),
+        ("reach==50%", 0),
+        ("2:fidelity<=1e-3", 0),
+        ("2:auc>=0", 3),
+        ("2:auc!=0", 3),
+        ("entries==68", 0),
+        ("1:entries==60", 0),
+        ("programs>2", 3),
+        ("run:uses_explained>0.99", 0),
+        ("uses_explained>0.99", 3),
+        ("acu>=0.85", 2),
+        ("3:auc>0", 2),
+        ("0:auc>0", 2),
+        ("overall_auc>0.5", 2),
+        ("auc=1", 2),
+        ("auc>=__import__('os').getpid()", 2),
     ],
-)  # fmt: skip
+)
 def test_requirements(cli, planted, tmp_path, requirement, status):
     found, _, err = cli("score", planted, *PLANTED, "--require", requirement, "--out", tmp_path)
     assert found == status and (tmp_path / "scorecard.json").exists() == (status != 2)
@@ -51,7 +65,11 @@ def test_compare_shows_both_sides_and_each_factors_fate(cli, bank, tmp_path):
     fs.score(fs.read_corpus(bank, exclude="CARD-|ACCT-[A-C]"), [(4, 9)], out=tmp_path / "new")
     status, out, _ = cli("compare", tmp_path / "old", tmp_path / "new", "--json", "--count-drop", "1")
     fates = {row["name"]: row["status"] for row in json.loads(out)["factors"]}
-    assert status == 3 and (fates["CARD"], fates["ACCOUNT"], fates["LOAN"]) == ("gone", "changed", "new") and "CUSTOMER" not in fates
+    assert (
+        status == 3
+        and (fates["CARD"], fates["ACCOUNT"], fates["LOAN"]) == ("gone", "changed", "new")
+        and "CUSTOMER" not in fates
+    )
     assert "ALARM  CARD is gone" in cli("compare", tmp_path / "old", tmp_path / "new")[1]
 
 

@@ -72,7 +72,9 @@ def test_nndsvd_keeps_the_larger_half_of_each_pair(rng):
     U, V = (rng.normal(size=(height, 3)).astype(np.float32) for height in (9, 14))
     (U_squares, U_peaks), (V_squares, V_peaks) = svd.signed_parts(U, ones(9)), svd.signed_parts(V, ones(14))
     W_gain, H_gain, W_peaks, _ = svd.choose_halves(U_squares, V_squares, U_peaks, V_peaks)
-    W, H = (Rows(*svd.large_parts(A, g, 0 * g, ones(len(A)))).matrix(3).toarray() for A, g in ((U, W_gain), (V, H_gain)))
+    W, H = (
+        Rows(*svd.large_parts(A, g, 0 * g, ones(len(A)))).matrix(3).toarray() for A, g in ((U, W_gain), (V, H_gain))
+    )
     for t in range(3):
         halves = [np.outer((sign * U[:, t]).clip(0), (sign * V[:, t]).clip(0)) for sign in (1, -1)]
         assert_allclose(np.outer(W[:, t], H[:, t]), max(halves, key=np.linalg.norm), **CLOSE)
@@ -105,7 +107,9 @@ def test_expected_squares_keep_to_the_programs_columns(rng):
     X, W, H = triple(rng)
     program, holds = np.sort(rng.integers(0, 12, len(X))).astype(np.int32), sparse(rng, 12, X.shape[1])
     expected = ((W @ H.T) ** 2 * (holds > 0)[program]).sum(axis=1)
-    assert_allclose(factors.expected_squares(packed(W), packed(H), packed(holds), program, W.shape[1]), expected, **CLOSE)
+    assert_allclose(
+        factors.expected_squares(packed(W), packed(H), packed(holds), program, W.shape[1]), expected, **CLOSE
+    )
 
 
 @given(rngs)
@@ -114,14 +118,18 @@ def test_a_programs_spectrum_and_its_rank_one_fit_are_the_svds(rng):
     bounds, (U, values, VT) = (np.array([0, 6]), np.array([0, 9])), np.linalg.svd(X)
     found, vectors = programs.row_spectra(packed(X.T), *bounds, ones(9))
     assert_allclose(found, values, **CLOSE)
-    W, H, _ = programs.fit_programs(packed(X), packed(X.T), *bounds, ones(6), ones(9), vectors, np.array([1]), 0.0, 1e-6, 9)
+    W, H, _ = programs.fit_programs(
+        packed(X), packed(X.T), *bounds, ones(6), ones(9), vectors, np.array([1]), 0.0, 1e-6, 9
+    )
     assert_allclose(np.outer(W, H), values[0] * np.outer(U[:, 0], VT[0]), **CLOSE)
 
 
 def test_a_pca_epoch_on_a_full_matrix_is_one_damped_step_a_cell():
     rng = np.random.default_rng(0)
     X, Z, W = (rng.uniform(0.2, 1, shape).astype(np.float32) for shape in ((4, 5), (4, 2), (5, 2)))
-    found = stochastic.pca_epoch(packed(X), np.arange(4), np.arange(4, dtype=np.uint64), X.mean(axis=0), ones(5), Z, W, 0.1)
+    found = stochastic.pca_epoch(
+        packed(X), np.arange(4), np.arange(4, dtype=np.uint64), X.mean(axis=0), ones(5), Z, W, 0.1
+    )
     for r, c in np.ndindex(X.shape):
         error = X[r, c] - X[:, c].mean() - Z[r] @ W[c]
         step = 0.1 * error / (1 + 0.1 * (Z[r] @ Z[r] + W[c] @ W[c] + abs(error)))
@@ -131,7 +139,9 @@ def test_a_pca_epoch_on_a_full_matrix_is_one_damped_step_a_cell():
 
 def test_a_cbow_epoch_predicts_each_field_from_the_mean_of_the_others():
     X, old = np.ones((1, 4), np.float32), np.random.default_rng(0).normal(size=(4, 2, 3)).astype(np.float32)
-    found = stochastic.cbow_epoch(packed(X), np.arange(1), np.ones(1, np.uint64), np.zeros(1, np.int32), packed(X), old, 5, 0.1)
+    found = stochastic.cbow_epoch(
+        packed(X), np.arange(1), np.ones(1, np.uint64), np.zeros(1, np.int32), packed(X), old, 5, 0.1
+    )
     expected = old.copy()
     for c in range(4):
         others = np.arange(4) != c

@@ -44,7 +44,11 @@ def test_too_many_points_are_sampled_by_seed(stored, monkeypatch):
 
 
 def test_the_command_writes_a_picture_and_a_table(cli, stored, tmp_path):
-    status, out, _ = cli("map", stored, "--of", "fields", "--plot", tmp_path / "m.png", "--table", tmp_path / "m.parquet")
-    assert status == 0 and "96 fields by PCA; trustworthiness" in out and (tmp_path / "m.png").read_bytes()[1:4] == b"PNG"
+    status, out, _ = cli(
+        "map", stored, "--of", "fields", "--plot", tmp_path / "m.png", "--table", tmp_path / "m.parquet"
+    )
+    assert (
+        status == 0 and "96 fields by PCA; trustworthiness" in out and (tmp_path / "m.png").read_bytes()[1:4] == b"PNG"
+    )
     assert list(pd.read_parquet(tmp_path / "m.parquet").columns) == ["name", "group", "x", "y"]
     assert cli("map", stored, "--plot", tmp_path / "m.doc")[0] == 2

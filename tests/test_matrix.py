@@ -68,7 +68,10 @@ def test_paragraphs_may_carry_their_program(read):
     assert cells(read(usage)) == {("A", "p", "X"), ("A", "p:2", "X"), ("B", "p", "X")}
 
 
-@pytest.mark.parametrize("counts", [[2, 0, 1, 0, 0], [0.5, 0.0, 1e-9, -0.0, 0], ["1,5", "0,0", "1.200", "0", "00"], [True, False, True, False, False]])
+@pytest.mark.parametrize(
+    "counts",
+    [[2, 0, 1, 0, 0], [0.5, 0.0, 1e-9, -0.0, 0], ["1,5", "0,0", "1.200", "0", "00"], [True, False, True, False, False]],
+)
 def test_a_count_of_zero_is_no_use(read, counts):
     assert cells(read(USAGE.assign(count=counts))) == {("A", "p", "A:R.X"), ("A", "q", "KEY")}
 

@@ -36,7 +36,9 @@ def test_each_model_finds_structure_and_gives_reasons_for_what_it_cannot_score(m
     assert round_.auc_no_factors == fs.score(USAGE, [(2, 1)]).rounds[0].auc_no_factors  # the same hidden cells
     assert {key for key, value in round_.to_dict().items() if value is None} == set(round_.undefined)
     assert math.isnan(round_.fidelity) == (round_.model == "word2vec")
-    assert set(fs.related(result, "F0000", top=3)["field"]) < {f"F{j:04d}" for j in np.flatnonzero(np.corrcoef(X.T)[0] > 0.5)}
+    assert set(fs.related(result, "F0000", top=3)["field"]) < {
+        f"F{j:04d}" for j in np.flatnonzero(np.corrcoef(X.T)[0] > 0.5)
+    }
 
 
 def test_each_model_is_identical_on_threads_and_on_a_cluster(model, cluster):
@@ -84,7 +86,9 @@ def test_an_estimator_that_cannot_do_the_job_is_refused(monkeypatch):
 def test_score_factors_on_our_own_factors_gives_our_scores(estate, block_entries):
     corpus = fs.read_corpus(estate, block_entries=block_entries)
     ours, columns = fs.score(corpus, [(4, 5)]).rounds[0], corpus.columns().query("occurrences >= 4")
-    W = ours.W.pivot(index=["program", "paragraph"], columns="factor", values="loading").reindex(pd.MultiIndex.from_frame(corpus.paragraphs()))
+    W = ours.W.pivot(index=["program", "paragraph"], columns="factor", values="loading").reindex(
+        pd.MultiIndex.from_frame(corpus.paragraphs())
+    )
     H = ours.H.pivot(index="factor", columns="field", values="loading").reindex(columns=columns["field"])
     given = fs.score_factors(corpus, W.fillna(0) * 3, sp.csr_array(H.fillna(0) / 3))
     keys = ("min_occurrences", "fidelity", "coverage", "focus", "distinctness", "reach", "class_share")
@@ -110,8 +114,14 @@ def test_nmf_matches_scikit_learn_transforms_and_is_searchable():
 
 def test_planted_outliers_are_found_with_their_fields():
     rows = [(f"G{r}", f"P{i}", f"R{r}.F{j}") for r in range(4) for i in range(12) for j in range(10)]
-    rows = [row for row in rows if row[:2] != ("G1", "P3") or row[2] > "R1.F2"] + [("G0", "P0", f"R{r}.F5") for r in (1, 2, 3)]
+    rows = [row for row in rows if row[:2] != ("G1", "P3") or row[2] > "R1.F2"] + [
+        ("G0", "P0", f"R{r}.F5") for r in (1, 2, 3)
+    ]
     outliers = fs.score(usage_of(rows), [(4, 4)]).outliers
     added, removed = (outliers[outliers[rank] == 1].iloc[0] for rank in ("error_rank", "missing_rank"))
-    assert (added["program"], added["paragraph"], sorted(added["unexpected_fields"])) == ("G0", "P0", ["R1.F5", "R2.F5", "R3.F5"])
+    assert (added["program"], added["paragraph"], sorted(added["unexpected_fields"])) == (
+        "G0",
+        "P0",
+        ["R1.F5", "R2.F5", "R3.F5"],
+    )
     assert (removed["paragraph"], sorted(removed["missing_fields"])) == ("P3", ["R1.F0", "R1.F1", "R1.F2"])

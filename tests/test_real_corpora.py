@@ -20,7 +20,9 @@ RECORDS = {"ACCOUNT-RECORD", "CUSTOMER-RECORD", "CARD-RECORD", "TRAN-RECORD", "S
 
 
 def mean_scores(corpus, rounds, seeds=10, **options):
-    frames = [fs.score(corpus, rounds, seed=seed, **options).to_frame().select_dtypes("number") for seed in range(seeds)]
+    frames = [
+        fs.score(corpus, rounds, seed=seed, **options).to_frame().select_dtypes("number") for seed in range(seeds)
+    ]
     return pd.concat(frames).groupby("round").mean().to_dict("records")
 
 
@@ -38,7 +40,9 @@ def test_scikit_learns_nmf_as_a_model_is_at_parity(carddemo):
 def test_the_baselines_factors_get_the_baselines_scores(corpora, name):
     corpus = baseline.load(corpora / name)
     admitted, residual, W, H, facts = next(baseline.rounds(corpus, [(4, 30)], seed=0))
-    expected = baseline.factor_scores(residual, W, H, corpus.holds[:, admitted]) | {key: facts[key] for key in ("fidelity", "class_share")}
+    expected = baseline.factor_scores(residual, W, H, corpus.holds[:, admitted]) | {
+        key: facts[key] for key in ("fidelity", "class_share")
+    }
     given = fs.score_factors(corpora / name, W, H)
     assert {key: getattr(given, key) for key in expected} == pytest.approx(expected, abs=1e-6)
 
@@ -57,9 +61,14 @@ def test_cbsas_error_handlers_are_one_clone_group(corpora):
 
 def test_pca_agrees_with_the_exact_answer(carddemo):
     X = carddemo.matrix.compute().todense()[:, (columns := carddemo.columns())["occurrences"] >= 4]
-    exact, round_ = decomposition.PCA(30, svd_solver="full").fit(X.astype(float)), fs.score(carddemo, [(4, 30)], model="pca").rounds[0]
+    exact, round_ = (
+        decomposition.PCA(30, svd_solver="full").fit(X.astype(float)),
+        fs.score(carddemo, [(4, 30)], model="pca").rounds[0],
+    )
     assert round_.facts["variances"] == pytest.approx(exact.explained_variance_, rel=1e-4)
-    H = round_.H.pivot(index="factor", columns="field", values="loading").reindex(columns=columns.query("occurrences >= 4")["field"])
+    H = round_.H.pivot(index="factor", columns="field", values="loading").reindex(
+        columns=columns.query("occurrences >= 4")["field"]
+    )
     before_gap = 10 + np.argmax(exact.explained_variance_[9:-1] / exact.explained_variance_[10:])
     assert np.linalg.svd(H.fillna(0).to_numpy()[:before_gap] @ exact.components_[:before_gap].T)[1].min() > 0.9999
 

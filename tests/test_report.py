@@ -19,14 +19,18 @@ def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking", "--disable-quic"])
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking", "--disable-quic"]
+        )
 
 
 @pytest.fixture(scope="module")
 def report(bank, tmp_path_factory):
     """Of a bank with hostile names, with a sweep and an earlier run."""
     folder = tmp_path_factory.mktemp("report")
-    tables = (pd.read_parquet(bank / f"{name}.parquet").replace("LOAN", HOSTILE, regex=True) for name in ("usage", "classes"))
+    tables = (
+        pd.read_parquet(bank / f"{name}.parquet").replace("LOAN", HOSTILE, regex=True) for name in ("usage", "classes")
+    )
     corpus, out = str(write_corpus(folder / "in", *tables)), str(folder / "out")
     for flags in (["sweep", "--k", "4", "8"], ["score", "--k", "7"], ["score", "--k", "10", "--against", out]):
         assert run([flags[0], corpus, *flags[1:], "--out", out]) == 0
@@ -42,7 +46,10 @@ def open_page(browser):
         page = browser.new_page(viewport={"width": width, "height": 900})
         for event in ("console", "pageerror", "dialog"):
             page.on(event, faults.append)
-        page.on("request", lambda request: request.url == path.as_uri() or request.url.startswith("data:") or faults.append(request))
+        page.on(
+            "request",
+            lambda request: request.url == path.as_uri() or request.url.startswith("data:") or faults.append(request),
+        )
         page.goto(path.as_uri())
         return page
 
@@ -54,9 +61,21 @@ def open_page(browser):
 def test_every_section_is_there_and_fits(open_page, report, width):
     page = open_page(report, width)
     sections = page.locator("section").evaluate_all("all => all.map(section => section.id)")
-    assert sections == ["verdict", "scorecard", "factors", "programs", "overview", "outliers", "choice", "changes", "settings"]
+    assert sections == [
+        "verdict",
+        "scorecard",
+        "factors",
+        "programs",
+        "overview",
+        "outliers",
+        "choice",
+        "changes",
+        "settings",
+    ]
     assert "share 5 records" in page.inner_text("#verdict") and "factorscore score" in page.inner_text("#settings")
-    assert page.locator(".chart .main-svg").count() >= 3 and page.evaluate("document.documentElement.scrollWidth") <= width
+    assert (
+        page.locator(".chart .main-svg").count() >= 3 and page.evaluate("document.documentElement.scrollWidth") <= width
+    )
 
 
 def test_folding_and_search(open_page, report):
@@ -68,7 +87,10 @@ def test_folding_and_search(open_page, report):
     page.fill("#search", "err-sqlcode")
     assert [name.split()[0] for name in shown.all_inner_texts()] == ["ERROR-AREA"] * 3
     page.fill("#search", "CUST-POSTCODE")
-    assert shown.all_inner_texts() == ["CUSTOMER"] and page.locator("li:visible", has_text="CUSTOMER.CUST-POSTCODE").count() == 1
+    assert (
+        shown.all_inner_texts() == ["CUSTOMER"]
+        and page.locator("li:visible", has_text="CUSTOMER.CUST-POSTCODE").count() == 1
+    )
     page.fill("#search", "")
     assert shown.count() == 5
 
@@ -99,7 +121,9 @@ def test_it_says_what_it_left_out(open_page, estate, tmp_path, monkeypatch):
     assert "local factors" in open_page(tmp_path / "report.html").inner_text("#left-out")
 
 
-@pytest.mark.parametrize("options", [{"rounds": [(999, 1)]}, {"model": "word2vec", "rounds": [(4, 4)]}, {"model": "pca"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"rounds": [(999, 1)]}, {"model": "word2vec", "rounds": [(4, 4)]}, {"model": "pca"}], ids=str
+)
 def test_results_without_records_still_have_a_report(open_page, cli, bank, tmp_path, options):
     fs.score(bank, out=tmp_path, **options)
     assert cli("report", tmp_path, "--method", "mds")[0] == 0

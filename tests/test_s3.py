@@ -18,7 +18,12 @@ def options(estate):
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    options = {"key": "dummy", "secret": SECRET, "endpoint_url": endpoint, "client_kwargs": {"region_name": "us-east-1"}}
+    options = {
+        "key": "dummy",
+        "secret": SECRET,
+        "endpoint_url": endpoint,
+        "client_kwargs": {"region_name": "us-east-1"},
+    }
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         s3 = s3fs.S3FileSystem(**options)
@@ -31,7 +36,14 @@ def options(estate):
 
 def test_python_reads_and_writes_s3_from_a_cluster(options, estate, cluster):
     for seed in (1, 42):
-        fs.score("s3://estate/in", ROUNDS, seed=seed, out="s3://estate/python", storage_options=options, client=cluster.client)
+        fs.score(
+            "s3://estate/in",
+            ROUNDS,
+            seed=seed,
+            out="s3://estate/python",
+            storage_options=options,
+            client=cluster.client,
+        )
     assert scores(fs.load("s3://estate/python", storage_options=options)) == scores(fs.score(estate, ROUNDS))
     s3 = s3fs.S3FileSystem(**options, skip_instance_cache=True)
     assert len(s3.ls("estate/python/runs")) == 1
@@ -51,7 +63,9 @@ def test_a_missing_bucket_is_refused(options, estate):
         fs.score(estate, out="s3://absent/out", storage_options=options)
 
 
-@pytest.mark.parametrize("url", [f"ftp://me:{SECRET}@127.0.0.1:1/usage.parquet", f"http://127.0.0.1:1/usage.csv?token={SECRET}"])
+@pytest.mark.parametrize(
+    "url", [f"ftp://me:{SECRET}@127.0.0.1:1/usage.parquet", f"http://127.0.0.1:1/usage.csv?token={SECRET}"]
+)
 def test_credentials_in_a_url_reach_no_message(cli, url):
     status, out, err = cli("score", url)
     assert status == 2 and "127.0.0.1" in err and SECRET not in out + err

@@ -37,7 +37,9 @@ def test_scores_and_outliers_equal_their_dense_twins(estate, place, rounds):
         }
         if round_.k == "per-program":
             program = np.array([dense.rows[row][0] for row in W.argmax(axis=0)])
-            assert all({dense.rows[row][0] for row in np.flatnonzero(w)} == {p} for w, p in zip(W.T, program, strict=True))
+            assert all(
+                {dense.rows[row][0] for row in np.flatnonzero(w)} == {p} for w, p in zip(W.T, program, strict=True)
+            )
             expected["distinctness"] = np.triu(H @ H.T * (program[:, None] == program), 1).max()
         assert {key: getattr(round_, key) for key in expected} == pytest.approx(expected, abs=1e-5)
         assert np.linalg.norm(H, axis=1) == pytest.approx(1, abs=1e-5)
@@ -52,7 +54,9 @@ def test_scores_and_outliers_equal_their_dense_twins(estate, place, rounds):
 def test_auc_and_stability_equal_their_twins_on_the_same_refits(estate, k):
     corpus, settings = fs.read_corpus(estate), Settings.checked([(2, k)])
     with Threads() as runtime:
-        fitted, _ = next(fit_rounds(runtime, Residual(runtime, corpus.blocks(runtime)), settings, Checkpoints(), "", True))
+        fitted, _ = next(
+            fit_rounds(runtime, Residual(runtime, corpus.blocks(runtime)), settings, Checkpoints(), "", True)
+        )
         block, fits = runtime.fetch(fitted.matrix.blocks[0]), [fitted.fit, *(wait() for wait in fitted.refits)]
         full, held_out, *samples = (runtime.fetch(fit.factors[0]) for fit in fits)
     X, layout, probe = block.X.toarray(), block.layout, make_probe(block, fitted.matrix.holdout)
@@ -69,18 +73,27 @@ def test_auc_and_stability_equal_their_twins_on_the_same_refits(estate, k):
 
     round_ = fs.score(corpus, [(2, k)]).rounds[0]
     assert round_.auc == pytest.approx(twins.auc(predicted[probe.hidden], predicted[probe.partners]), abs=1e-4)
-    assert round_.auc_no_factors == pytest.approx(twins.auc(popularity[probe.hidden], popularity[probe.partners]), abs=1e-4)
+    assert round_.auc_no_factors == pytest.approx(
+        twins.auc(popularity[probe.hidden], popularity[probe.partners]), abs=1e-4
+    )
     assert round_.auc_anywhere == pytest.approx(twins.auc(predicted[probe.hidden], predicted[X == 0][::7]), abs=0.005)
-    stabilities = [twins.matched_cosines(scoped(full, fits[0]), scoped(*pair)) for pair in zip(samples, fits[2:], strict=True)]
+    stabilities = [
+        twins.matched_cosines(scoped(full, fits[0]), scoped(*pair)) for pair in zip(samples, fits[2:], strict=True)
+    ]
     assert round_.stability == pytest.approx(np.mean(stabilities), abs=1e-6)
 
 
 @given(st.integers(0, 2**32), st.sampled_from([0, 1e-6, 1e-3, 1, 1e9]), st.sampled_from([-1, 0, 1]), st.integers(1, 5))
 def test_merged_auc_is_exact_however_crowded_the_scores(seed, spread, centre, blocks):
     rng = np.random.default_rng(seed)
-    sides = [(centre + spread * rng.normal(shift, 1, 3000) * (rng.random(3000) < 0.8)).astype(np.float32) for shift in (1, 0)]
+    sides = [
+        (centre + spread * rng.normal(shift, 1, 3000) * (rng.random(3000) < 0.8)).astype(np.float32) for shift in (1, 0)
+    ]
     with Threads() as runtime:
-        keys = [each(sort_keys, runtime.keep([call(np.copy, part) for part in np.array_split(side, blocks)])) for side in sides]
+        keys = [
+            each(sort_keys, runtime.keep([call(np.copy, part) for part in np.array_split(side, blocks)]))
+            for side in sides
+        ]
         found = merged_auc(runtime, *runtime.keep_all(*keys))
     assert found.value == pytest.approx(roc_auc_score(np.arange(6000) < 3000, np.concatenate(sides)), abs=1e-4)
 
@@ -88,7 +101,9 @@ def test_merged_auc_is_exact_however_crowded_the_scores(seed, spread, centre, bl
 def test_the_standard_error_is_the_spread_of_repeated_samples():
     rng = np.random.default_rng(0)
     with Threads() as runtime:
-        draws = [runtime.keep_all(*([call(sort_keys, rng.normal(shift, 1, 200))] for shift in (1, 0))) for _ in range(150)]
+        draws = [
+            runtime.keep_all(*([call(sort_keys, rng.normal(shift, 1, 200))] for shift in (1, 0))) for _ in range(150)
+        ]
         values, errors = zip(*(merged_auc(runtime, *keys) for keys in draws), strict=True)
     assert np.mean(errors) == pytest.approx(np.std(values), rel=0.15)
 

@@ -1,5 +1,7 @@
 """The mathematics of the fit, and what may not change it."""
 
+from itertools import pairwise
+
 import dask
 import numpy as np
 import pandas as pd
@@ -23,11 +25,17 @@ from factorscore.runtime.sums import add_all, join_subtotals
 @given(st.integers(0, 2**32), st.integers(1, 12))
 def test_the_loss_never_rises_and_is_what_the_solver_believes(seed, k):
     X = sp.csr_array(noisy_blocks(6, seed, noise=0.3).astype(np.float32))
-    stage, state, losses = Nmf(500).first_stage(k, View("fit", salt(seed)), Shape(*X.shape, X.nnz, 0)), Block.unnamed(X), []
+    stage, state, losses = (
+        Nmf(500).first_stage(k, View("fit", salt(seed)), Shape.of(X)),
+        Block.unnamed(X),
+        [],
+    )
     while not isinstance(stage, Done):
         if type(stage) is UpdateW and stage.descent.explained:
             (W, _, H), merged, width = stage.descent.loadings(state), state.problem.X, stage.descent.k
-            losses.append(((merged.matrix(H.height) - W.matrix(width) @ H.matrix(width).T).data.astype(float) ** 2).sum())
+            losses.append(
+                ((merged.matrix(H.height) - W.matrix(width) @ H.matrix(width).T).data.astype(float) ** 2).sum()
+            )
             assert losses[-1] == pytest.approx(X.nnz - stage.descent.explained[-1], abs=1e-5 * X.nnz)
         state, message = stage.work(state)
         stage = stage.advance(message)
@@ -37,13 +45,20 @@ def test_the_loss_never_rises_and_is_what_the_solver_believes(seed, k):
 
 @pytest.mark.parametrize("iterations", [1, 3, 12])
 def test_split_iterates_equal_those_of_one_block(estate, iterations):
-    rounds = [fs.score(fs.read_corpus(estate, block_entries=size), [(2, 6)], max_iter=iterations).rounds[0] for size in (10**6, 500)]
+    rounds = [
+        fs.score(fs.read_corpus(estate, block_entries=size), [(2, 6)], max_iter=iterations).rounds[0]
+        for size in (10**6, 500)
+    ]
     for side, keys in (("W", ["factor", "program", "paragraph"]), ("H", ["factor", "field"])):
-        whole, split = (getattr(r, side).astype(dict.fromkeys(keys[1:], str)).set_index(keys)["loading"] for r in rounds)
+        whole, split = (
+            getattr(r, side).astype(dict.fromkeys(keys[1:], str)).set_index(keys)["loading"] for r in rounds
+        )
         assert whole.sub(split, fill_value=0).abs().max() < 1e-3 * whole.max()
     whole, split = rounds
     assert split.auc_no_factors == whole.auc_no_factors  # so the hidden cells and their partners are the same
-    assert (split.auc, split.auc_anywhere, split.stability) == pytest.approx((whole.auc, whole.auc_anywhere, whole.stability), abs=2e-3)
+    assert (split.auc, split.auc_anywhere, split.stability) == pytest.approx(
+        (whole.auc, whole.auc_anywhere, whole.stability), abs=2e-3
+    )
 
 
 @pytest.mark.parametrize("block_entries", [10**6, 1200])
@@ -77,5 +92,9 @@ def test_one_huge_program_is_cut_and_scores_as_if_whole():
 def test_any_grouping_of_blocks_adds_up_to_the_same_bits(values, cuts):
     parts = [{(i, 1): value} for i, value in enumerate(values)]
     edges = [0, *sorted(cut for cut in cuts if cut < len(parts)), len(parts)]
-    grouped = join_subtotals([join_subtotals(parts[a:b]) for a, b in zip(edges, edges[1:], strict=False)])
-    assert add_all(list(grouped.values())) == add_all(list(join_subtotals(parts).values())) == pytest.approx(sum(values), abs=1e-3)
+    grouped = join_subtotals([join_subtotals(parts[a:b]) for a, b in pairwise(edges)])
+    assert (
+        add_all(list(grouped.values()))
+        == add_all(list(join_subtotals(parts).values()))
+        == pytest.approx(sum(values), abs=1e-3)
+    )

@@ -22,14 +22,18 @@ VERSION_1 = Path(__file__).parent / "data/result-version-1"
 
 
 def everything(result):
-    tables = [{name: owner.tables[name]()[0].to_pydict() for name in owner.tables} for owner in (result, *result.rounds)]
+    tables = [
+        {name: owner.tables[name]()[0].to_pydict() for name in owner.tables} for owner in (result, *result.rounds)
+    ]
     return json.dumps([scores(result), tables], sort_keys=True)
 
 
 def in_child(job, *arguments):
     """A real process, forked from one that has done the slow imports."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["factorscore.api", "factorscore.store.checkpoints", "scipy.optimize", "distributed", "duckdb", "pytest"])
+    context.set_forkserver_preload(
+        ["factorscore.api", "factorscore.store.checkpoints", "scipy.optimize", "distributed", "duckdb", "pytest"]
+    )
     (process := context.Process(target=job, args=arguments)).start()
     process.join()
     return process.exitcode
@@ -61,13 +65,17 @@ def run_on_a_full_disk(corpus, out):
 @pytest.fixture
 def fits_made(monkeypatch):
     made, original = [], fitting.run_chains
-    monkeypatch.setattr(fitting, "run_chains", lambda runtime, stages, *rest: made.extend(stages) or original(runtime, stages, *rest))
+    monkeypatch.setattr(
+        fitting, "run_chains", lambda runtime, stages, *rest: made.extend(stages) or original(runtime, stages, *rest)
+    )
     return made
 
 
 @pytest.mark.parametrize("options", [{}, {"model": "pca"}, {"model": "word2vec"}], ids=str)
 def test_load_gives_the_result_back(estate, tmp_path, options):
-    result = fs.score(fs.read_corpus(estate, block_entries=2000), [(999, 1), (4, "per-program"), (2, 3)], out=tmp_path, **options)
+    result = fs.score(
+        fs.read_corpus(estate, block_entries=2000), [(999, 1), (4, "per-program"), (2, 3)], out=tmp_path, **options
+    )
     assert everything(fs.load(tmp_path)) == everything(result) and str(fs.load(tmp_path)) == str(result)
 
 
@@ -77,7 +85,9 @@ def test_pandas_and_duckdb_read_the_tables(bank, tmp_path):
     assert {"format_version", "settings", "versions", "fingerprint", "timings"} <= set(card)
     assert len(pd.read_parquet(tmp_path / card["run"] / "paragraphs.parquet")) == sum(len(r.W) for r in result.rounds)
     tables = [f"'{tmp_path / card['run'] / name}.parquet'" for name in ("fields", "factors")]
-    query = f"SELECT field FROM {tables[0]} JOIN {tables[1]} USING (round, factor) WHERE name = 'CARD' AND loading > 0.2"
+    query = (
+        f"SELECT field FROM {tables[0]} JOIN {tables[1]} USING (round, factor) WHERE name = 'CARD' AND loading > 0.2"
+    )
     assert ("CARD.CARD-NUMBER",) in duckdb.sql(query).fetchall()
 
 
@@ -85,14 +95,20 @@ def test_a_version_1_result_opens_whole(cli, tmp_path):
     result = fs.load(VERSION_1)
     first, second = result.rounds
     assert (result.corpus.entries, first.auc, first.reach, second.factors) == (68, 1, 0.5, 1) and pd.isna(second.auc)
-    assert (len(first.W), len(first.H), len(first.factor_table), len(first.top_fields), len(second.top_paragraphs)) == (12, 10, 2, 10, 2)
+    assert (len(first.W), len(first.H), len(first.factor_table), len(first.top_fields), len(second.top_paragraphs)) == (
+        12,
+        10,
+        2,
+        10,
+        2,
+    )
     assert cli("compare", VERSION_1, VERSION_1)[0] == cli("report", VERSION_1, "--to", tmp_path / "r.html")[0] == 0
 
 
 def test_a_newer_version_is_neither_read_nor_replaced(planted, tmp_path):
     (tmp_path / "scorecard.json").write_text('{"format_version": 2}')
     for attempt in (lambda: fs.load(tmp_path), lambda: fs.score(planted, out=tmp_path)):
-        with pytest.raises(fs.InputError, match="format version 2.*Upgrade"):
+        with pytest.raises(fs.InputError, match=r"format version 2.*Upgrade"):
             attempt()
 
 
@@ -135,8 +151,12 @@ def test_a_full_disk_leaves_the_old_result_and_the_fits_for_a_rerun(bank, tmp_pa
 @pytest.mark.parametrize("change", [{}, {"seed": 3}, {"max_iter": 400}, {"rows": 1}, {"block_entries": 4000}], ids=str)
 def test_only_the_same_input_and_settings_resume(tmp_path, fits_made, monkeypatch, change):
     def run(seed=2, max_iter=500, rows=0, block_entries=2000):
-        corpus = fs.read_corpus(write_corpus(tmp_path / "in", small_estate()[0].iloc[rows:]), block_entries=block_entries)
-        return fs.score(corpus, [(4, "per-program"), (2, 2)], model="pca", seed=seed, max_iter=max_iter, out=tmp_path / "out")
+        corpus = fs.read_corpus(
+            write_corpus(tmp_path / "in", small_estate()[0].iloc[rows:]), block_entries=block_entries
+        )
+        return fs.score(
+            corpus, [(4, "per-program"), (2, 2)], model="pca", seed=seed, max_iter=max_iter, out=tmp_path / "out"
+        )
 
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr("factorscore.store.writing.RunFolder.publish", lambda *_: 1 / 0)

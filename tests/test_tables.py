@@ -36,13 +36,20 @@ def test_parts_of_mixed_types_among_side_files(tmp_path):
     pq.write_table(pa.table(dict.fromkeys(TABLE.column_names, pa.nulls(0))), tmp_path / "000")
     kinds = [pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.dictionary(pa.int8(), pa.string())]
     for i, kind in enumerate(kinds):
-        pq.write_table(cast(cast(TABLE[i : i + 1], pa.string()), kind).append_column("line", [[[i]]]), tmp_path / f"part-{i}")
+        pq.write_table(
+            cast(cast(TABLE[i : i + 1], pa.string()), kind).append_column("line", [[[i]]]), tmp_path / f"part-{i}"
+        )
     numbers = cast(TABLE[5:], pa.int32()).select(["field", "paragraph", "program"])
     pq.write_table(numbers.rename_columns([" FIELD", "Paragraph ", "program"]), tmp_path / "part-9.parquet")
     (tmp_path / "_temporary").mkdir()
     for name in ("_SUCCESS", "_metadata", ".part-0.crc", "part-1.crc", "_temporary/part-0"):
         (tmp_path / name).write_text("not parquet")
-    assert read(tmp_path) == read(tmp_path / "*") == read([tmp_path / "000", tmp_path / "part-?", tmp_path / "*.parquet"]) == set(ROWS)
+    assert (
+        read(tmp_path)
+        == read(tmp_path / "*")
+        == read([tmp_path / "000", tmp_path / "part-?", tmp_path / "*.parquet"])
+        == set(ROWS)
+    )
 
 
 def test_a_dictionary_of_40000_labels_after_a_small_one(tmp_path):
@@ -64,7 +71,9 @@ def test_2000_tiny_files(tmp_path):
 def test_a_huge_row_group_and_many_small_ones_are_read_in_pieces(tmp_path, monkeypatch, group_rows):
     monkeypatch.setattr(parquet, "HUGE_GROUP_ROWS", 70_000)
     monkeypatch.setattr(parquet, "PIECE_ROWS", 40_000)
-    table = pa.table({"program": np.arange(300_000) % 9, "paragraph": np.arange(300_000) % 11, "field": np.arange(300_000)})
+    table = pa.table(
+        {"program": np.arange(300_000) % 9, "paragraph": np.arange(300_000) % 11, "field": np.arange(300_000)}
+    )
     pq.write_table(table, tmp_path / "usage.parquet", row_group_size=group_rows, compression=None)
     assert fs.read_corpus(tmp_path)._persisted().fingerprint == fs.read_corpus(table)._persisted().fingerprint
 
@@ -77,12 +86,18 @@ def test_hive_folders_are_text(tmp_path):
 
 
 def test_a_null_partition_is_refused(tmp_path):
-    pq.write_to_dataset(pa.Table.from_pandas(usage_of([*ROWS, (None, "10", "1")])), tmp_path, partition_cols=["program"])
+    pq.write_to_dataset(
+        pa.Table.from_pandas(usage_of([*ROWS, (None, "10", "1")])), tmp_path, partition_cols=["program"]
+    )
     with pytest.raises(fs.InputError, match=r"__HIVE_DEFAULT_PARTITION__.* 1 row with a null or empty program"):
         read(tmp_path)
 
 
-@pytest.mark.parametrize("spoil", [lambda b: b[:-20], lambda b: b"", lambda b: b[:4] + b"\xff" * 60 + b[64:]], ids=["cut", "empty", "garbled"])
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda b: b[:-20], lambda b: b"", lambda b: b[:4] + b"\xff" * 60 + b[64:]],
+    ids=["cut", "empty", "garbled"],
+)
 def test_a_spoilt_part_is_named_never_skipped(tmp_path, spoil):
     pq.write_table(TABLE, tmp_path / "good.parquet")
     (tmp_path / "bad.parquet").write_bytes(spoil((tmp_path / "good.parquet").read_bytes()))
@@ -147,7 +162,9 @@ def test_text_tables_as_people_save_them(tmp_path, form):
     assert read(tmp_path / "a.CSV") == read(tmp_path / "b.tsv.gz") == set(ODD_ROWS)
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "café"), ("shift_jis", "顧客"), ("utf-16", "é顧"), ("cp037", "ACCT")])
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1252", "café"), ("shift_jis", "顧客"), ("utf-16", "é顧"), ("cp037", "ACCT")]
+)
 def test_other_encodings_need_saying(tmp_path, encoding, name):
     (path := tmp_path / "usage.csv").write_text(f"program,paragraph,field\nA,p,{name}\n", encoding)
     assert read(path, encoding=encoding) == {("A", "p", name)}
@@ -191,7 +208,10 @@ def test_every_kind_of_table_gives_the_clean_files_scores(estate, tmp_path):
 
 @pytest.mark.parametrize("convert", [sp.csr_array, sp.coo_matrix, sparse.COO.from_numpy, sparse.GCXS.from_numpy])
 def test_sparse_matrices_with_names(convert):
-    X, expected = convert(np.array([[3, 0, 0], [0, 0, 0], [1, 1, 0]])), {("A", "p", "x"), ("B", "r", "x"), ("B", "r", "y")}
+    X, expected = (
+        convert(np.array([[3, 0, 0], [0, 0, 0], [1, 1, 0]])),
+        {("A", "p", "x"), ("B", "r", "x"), ("B", "r", "y")},
+    )
     assert read(X, paragraphs=[("A", "p"), ("A", "q"), ("B", "r")], fields=["x", "y", "z"]) == expected
     assert read(X, paragraphs=["A:p", "A:q", "B:r"], fields=["x", "y", "z"]) == expected
     with pytest.raises(fs.InputError, match=r"shape \(3, 3\)"):
@@ -201,7 +221,9 @@ def test_sparse_matrices_with_names(convert):
 def test_a_cobble_folder(tmp_path):
     sp.save_npz(tmp_path / "matrix.npz", sp.csr_matrix([[1.0, 1.0], [1.0, 0.0]]))
     paragraphs = [{"program": "A", "paragraph": "p"}, {"program": "B", "paragraph": "q"}]
-    (tmp_path / "meta.json").write_text(json.dumps({"fields": ["A:X", "A:Y"], "paragraphs": paragraphs, "occurrences": [2, 1]}))
+    (tmp_path / "meta.json").write_text(
+        json.dumps({"fields": ["A:X", "A:Y"], "paragraphs": paragraphs, "occurrences": [2, 1]})
+    )
     (tmp_path / "unified.jsonl").write_text('{"members": ["A:X", "B:X", "C:X"]}\n')
     usage = usage_of([("A", "p", "A:X"), ("A", "p", "A:Y"), ("B", "q", "B:X")])
     same = fs.read_corpus(usage, pd.DataFrame({"field": ["A:X", "B:X", "C:X"], "class": "A:X"}))

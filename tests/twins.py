@@ -32,7 +32,9 @@ class DenseCorpus:
         for w, h in zip(W.T, H, strict=True):
             covered[np.ix_(top(w), top(h))] = True
         spans = np.array([len(set().union(*(self.programs[c] for c in top(h)))) for h in H])
-        joins = np.array([not is_field or len(p) > 1 for (is_field, _), p in zip(self.columns, self.programs, strict=True)])
+        joins = np.array(
+            [not is_field or len(p) > 1 for (is_field, _), p in zip(self.columns, self.programs, strict=True)]
+        )
         strong = [{self.rows[r][0] for r in np.flatnonzero(np.round(w / w.max(), 5) >= 0.5)} for w in W.T]
         return {
             "entries": entries.sum(),

@@ -32,7 +32,9 @@ def extract(path: Path, program: str, library: Library) -> tuple[list[Use], dict
     return sorted({(program, paragraph, name) for paragraph, item in used for name in item.fields}), origins
 
 
-def find_classes(origins: dict[str, Origin], used: set[str], library: Library, ignored: list[str]) -> list[tuple[str, str]]:
+def find_classes(
+    origins: dict[str, Origin], used: set[str], library: Library, ignored: list[str]
+) -> list[tuple[str, str]]:
     shared = {book for book in library.paths if not any(fnmatch(book.split(".")[0], glob) for glob in ignored)}
     members: dict[str, set[str]] = defaultdict(set)
     for name, (book, index) in origins.items():
@@ -54,7 +56,9 @@ def main() -> None:
     parser.add_argument("--no-class", nargs="+", default=[], metavar="GLOB")
     args = parser.parse_args()
     sources = sorted(args.root.rglob("*.[cC][bB][lL]"))
-    sources = [path for path in sources if any(fnmatch(path.relative_to(args.root).as_posix(), glob) for glob in args.only)]
+    sources = [
+        path for path in sources if any(fnmatch(path.relative_to(args.root).as_posix(), glob) for glob in args.only)
+    ]
     if not sources:
         parser.error(f"no .cbl file under {args.root} matches {args.only}")
     library, programs = Library(args.root), Counter[str]()

@@ -61,11 +61,16 @@ def compare(old: Result, new: Result, *, count_drop: float = COUNT_DROP, auc_dro
     and by more than sampling explains; or when a stable factor that crosses programs is gone.
     """
     check_limits(count_drop, auc_drop)
-    counts = {key: [getattr(r.corpus, key) for r in (old, new)] for key in ("programs", "paragraphs", "columns", "entries")}
+    counts = {
+        key: [getattr(r.corpus, key) for r in (old, new)] for key in ("programs", "paragraphs", "columns", "entries")
+    }
     pairs = list(zip_longest(old.rounds, new.rounds))
     keys = ("model", "min_occurrences", "k", "factors", "entries", *SCORES)
     rounds = [{key: [defined(getattr(round_, key, None)) for round_ in pair] for key in keys} for pair in pairs]
-    overall = {key: [defined(getattr(r, key)) for r in (old, new)] for key in ("uses_admitted", "uses_explained", "overall_auc")}
+    overall = {
+        key: [defined(getattr(r, key)) for r in (old, new)]
+        for key in ("uses_admitted", "uses_explained", "overall_auc")
+    }
     # Factors of different models have no reason to match.
     factors = _match_factors(old, new) if old.rounds[-1].model == new.rounds[-1].model else []
     alarms = [
@@ -75,7 +80,8 @@ def compare(old: Result, new: Result, *, count_drop: float = COUNT_DROP, auc_dro
     ]
     alarms += [alarm for n, (a, b) in enumerate(pairs, 1) if a and b and (alarm := _auc_alarm(n, a, b, auc_drop))]
     alarms += [
-        f"{row['name']} is gone. It was round {row['round']}'s factor {row['factor']}, stable and strong in {row['strong_programs']} programs."
+        f"{row['name']} is gone. It was round {row['round']}'s factor {row['factor']}, "
+        f"stable and strong in {row['strong_programs']} programs."
         for row in factors
         if row["status"] == "gone" and row["strong_programs"] > 1 and (row["stability"] or 0) >= STABLE
     ]
@@ -108,8 +114,12 @@ def _match_factors(old: Result, new: Result) -> list[dict[str, Any]]:
         wanted = ["round", "factor", "name", "kind", "strong_programs", "stability"]
         for row, cosine in zip(all_factors(result.rounds).to_pylist(), cosines.tolist(), strict=True):
             if result is old or cosine < CHANGED:
-                status = "kept" if cosine >= KEPT else "changed" if cosine >= CHANGED else "gone" if result is old else "new"
-                rows.append({"status": status, **{key: defined(row.get(key)) for key in wanted}, "cosine": round(cosine, 4)})
+                status = (
+                    "kept" if cosine >= KEPT else "changed" if cosine >= CHANGED else "gone" if result is old else "new"
+                )
+                rows.append(
+                    {"status": status, **{key: defined(row.get(key)) for key in wanted}, "cosine": round(cosine, 4)}
+                )
         if old is new:
             break
     return rows

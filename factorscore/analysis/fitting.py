@@ -33,7 +33,14 @@ class Checkpoints:
 
 
 def start_fits(
-    runtime: Runtime, matrix: RoundMatrix, model: Model, k: int, views: Sequence[View], step: Step, kept: Checkpoints, name: str
+    runtime: Runtime,
+    matrix: RoundMatrix,
+    model: Model,
+    k: int,
+    views: Sequence[View],
+    step: Step,
+    kept: Checkpoints,
+    name: str,
 ) -> list[Pending]:
     """One fit for each view, in the background."""
 
@@ -51,7 +58,12 @@ def start_fits(
 
 
 def in_batches(
-    runtime: Runtime, matrix: RoundMatrix, model: Model, k: int, views: Sequence[View], job: Callable[[Sequence[View]], list]
+    runtime: Runtime,
+    matrix: RoundMatrix,
+    model: Model,
+    k: int,
+    views: Sequence[View],
+    job: Callable[[Sequence[View]], list],
 ) -> list[Pending]:
     """On one block each view is a job of its own. On many, views share tasks, and one batch follows another."""
     most = _fits_at_once(runtime, matrix, model, k)
@@ -83,11 +95,17 @@ def _item(future: Future, index: int) -> Pending:
 
 def _fits_at_once(runtime: Runtime, matrix: RoundMatrix, model: Model, k: int) -> int:
     blocks, slots = len(matrix.blocks) if model.shares_tasks else 1, runtime.slots()
-    need, room = model.bytes_per_fit(matrix.shape.rank_limit(k), matrix.shape) / min(blocks, slots), USABLE_MEMORY * runtime.memory_per_slot()
+    need, room = (
+        model.bytes_per_fit(matrix.shape.rank_limit(k), matrix.shape) / min(blocks, slots),
+        USABLE_MEMORY * runtime.memory_per_slot(),
+    )
     if need > room:
-        splitting = "split it with more workers or a lower --block-entries" if model.shares_tasks else "use a built-in model"
+        splitting = (
+            "split it with more workers or a lower --block-entries" if model.shares_tasks else "use a built-in model"
+        )
         raise InputError(
-            f"A fit at threshold {matrix.threshold} needs about {format_bytes(int(need / USABLE_MEMORY))} of memory for "
+            f"A fit at threshold {matrix.threshold} needs about "
+            f"{format_bytes(int(need / USABLE_MEMORY))} of memory for "
             f"each worker thread, and there is {format_bytes(int(runtime.memory_per_slot()))}. Add memory, "
             f"{splitting}, lower --k, or raise --min-occurrences."
         )

@@ -10,7 +10,14 @@ from factorscore.analysis.results import SCORES, Result
 from factorscore.analysis.settings import Settings
 from factorscore.errors import InputError
 
-_TESTS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
+_TESTS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+}
 _FORM = re.compile(
     r"\s*(?:(?P<scope>\d{1,3}|run|corpus)\s*:)?\s*(?P<key>\w+)\s*(?P<test>[<>=!]=|[<>])"
     r"\s*(?P<number>-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*(?P<percent>%?)\s*",
@@ -39,7 +46,9 @@ class Gate:
     @classmethod
     def parse(cls, text: str, settings: Settings) -> "Gate":
         if not (match := _FORM.fullmatch(text)):
-            raise InputError(f"Cannot read the requirement {text!r}. Write it as 'auc>=0.85', or '2:auc>=0.6' for round 2.")
+            raise InputError(
+                f"Cannot read the requirement {text!r}. Write it as 'auc>=0.85', or '2:auc>=0.6' for round 2."
+            )
         key = match["key"].lower()
         scope = (match["scope"] or ("corpus" if key in _CORPUS else "run" if key == "overall_auc" else "1")).lower()
         known = {"corpus": _CORPUS, "run": _RUN}.get(scope, _ROUND)
@@ -48,15 +57,27 @@ class Gate:
             mend = f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(known)}."
             raise InputError(f"The requirement {text!r} names no score or count. {mend}")
         if scope.isdigit() and not 1 <= int(scope) <= len(settings.rounds):
-            raise InputError(f"The requirement {text!r} names round {scope}, but the rounds are 1 to {len(settings.rounds)}.")
+            raise InputError(
+                f"The requirement {text!r} names round {scope}, but the rounds are 1 to {len(settings.rounds)}."
+            )
         if key == "overall_auc" and not settings.overall:
             raise InputError(f"The requirement {text!r} needs --overall.")
         return cls(text, scope, key, match["test"], float(match["number"]) / (100 if match["percent"] else 1))
 
     def check(self, result: Result) -> Verdict:
-        owner = result.rounds[int(self.scope) - 1] if self.scope.isdigit() else result.corpus if self.scope == "corpus" else result
+        owner = (
+            result.rounds[int(self.scope) - 1]
+            if self.scope.isdigit()
+            else result.corpus
+            if self.scope == "corpus"
+            else result
+        )
         value = getattr(owner, self.key)
         if math.isnan(value):
             reason = getattr(owner, "undefined", {}).get(self.key)
             return Verdict(self.text, False, f"{self.key} is undefined" + (f": {reason}" if reason else ""))
-        return Verdict(self.text, bool(_TESTS[self.test](value, self.number)), f"{self.key} is {value:,.{4 * isinstance(value, float)}f}")
+        return Verdict(
+            self.text,
+            bool(_TESTS[self.test](value, self.number)),
+            f"{self.key} is {value:,.{4 * isinstance(value, float)}f}",
+        )

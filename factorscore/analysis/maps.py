@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from factorscore.analysis.clones import bare_vectors
 from factorscore.analysis.related import loading_vectors
 from factorscore.analysis.results import Result
-from factorscore.analysis.signatures import Signatures, all_factors, unit_rows, with_factors
+from factorscore.analysis.signatures import Signatures, across_rounds, all_factors, unit_rows, with_factors
 from factorscore.corpus import names
 from factorscore.errors import InputError
 from factorscore.kernels.hashing import mix, salt
@@ -50,21 +50,25 @@ def make_map(result: Result, of: str = "factors", method: str = "pca", *, round:
         note = f"a sample of {most:,} of the {total:,} {of}, drawn with seed {seed}"
     place = project(vectors, method, seed)
     checked = _sample(points, TRUST_POINTS, seed)
-    return Map(of, method, points.assign(x=place[:, 0], y=place[:, 1]), _trust(vectors[checked], place[checked]), total, note)
+    return Map(
+        of, method, points.assign(x=place[:, 0], y=place[:, 1]), _trust(vectors[checked], place[checked]), total, note
+    )
 
 
 def factor_coordinates(result: Result, chosen: np.ndarray) -> np.ndarray:
-    """Principal coordinates of some factors. Two are near if the same programs use them, or their fields are named alike.
+    """Principal coordinates of some factors.
 
-    Their loadings would not do: most factors are at right angles to each other.
+    Two are near if the same programs use them, or their fields are named alike. Their loadings would not do:
+    most factors are at right angles to each other.
     """
     rounds = with_factors(result.rounds)
-    firsts = np.cumsum([0, *(round_.factors for round_ in rounds)])
-    users = [round_.table("programs") for round_ in rounds]
-    factor = np.concatenate([table["factor"].to_numpy() + first - 1 for table, first in zip(users, firsts, strict=False)])
-    table = pa.concat_tables(users)
-    by_program = sp.csr_array((table["share"].to_numpy(), (factor, names.distinct(table["program"]))))
-    vectors = unit_rows(sp.hstack([unit_rows(by_program), abs(bare_vectors(Signatures.of(rounds)))], format="csr")[chosen])
+    users = across_rounds(rounds, "programs")
+    by_program = sp.csr_array(
+        (users["share"].to_numpy(), (users["factor"].to_numpy(), names.distinct(users["program"])))
+    )
+    vectors = unit_rows(
+        sp.hstack([unit_rows(by_program), abs(bare_vectors(Signatures.of(rounds)))], format="csr")[chosen]
+    )
     gram = (vectors @ vectors.T).toarray()
     with one_blas_thread():
         values, directions = np.linalg.eigh(gram - gram.mean(axis=0) - gram.mean(axis=1)[:, None] + gram.mean())
@@ -97,7 +101,7 @@ def _principal_components(vectors: sp.csr_array | np.ndarray) -> np.ndarray:
 
 
 def _dense(vectors: sp.csr_array | np.ndarray) -> np.ndarray:
-    return (vectors.toarray() if sp.issparse(vectors) else vectors).astype(float)
+    return (vectors if isinstance(vectors, np.ndarray) else vectors.toarray()).astype(float)
 
 
 def _factor_points(result: Result) -> tuple[pd.DataFrame, np.ndarray, int, str]:

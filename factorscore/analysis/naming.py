@@ -19,20 +19,25 @@ FILLER = r"(?i)^filler([-_]?\d+)?$"
 
 def bare_names(fields: pa.Array) -> pa.Array:
     """PROGRAM:RECORD.FIELD → FIELD."""
-    return pc.replace_substring_regex(fields, "(?s)^.*[:.]", "", max_replacements=1)
+    for mark in ":.":
+        halves = names.whole(pc.split_pattern(fields, mark, max_splits=1, reverse=True))
+        fields = halves.flatten().take(halves.offsets.to_numpy()[1:] - 1)
+    return fields
 
 
 def records_of(top_fields: pa.Table) -> pa.Array:
     """PROGRAM:RECORD.FIELD → RECORD, through a member for a class. A name with no record gives its first word."""
-    field = names.whole(pc.coalesce(top_fields["member"], top_fields["field"]))
-    parts = pc.extract_regex(field, r"(?s)^(?:[^:]*:)?(?:(?P<record>.+)\.[^.]*$|(?P<word>.[^-_]*)|)")
-    return names.joined(*(parts.field(name).cast(names.TEXT) for name in ("record", "word")))
+    field = pc.dictionary_encode(names.whole(pc.coalesce(top_fields["member"], top_fields["field"])))
+    parts = pc.extract_regex(field.dictionary, r"(?s)^(?:[^:]*:)?(?:(?P<record>.+)\.[^.]*$|(?P<word>.[^-_]*)|)")
+    return names.joined(*(parts.field(name).cast(names.TEXT) for name in ("record", "word"))).take(field.indices)
 
 
 def main_records(top_fields: pa.Table, factors: int) -> list[str]:
     """For each factor, the record that holds most of its top loading, and a second if it holds much."""
     record = pc.dictionary_encode(records_of(top_fields))
-    shares = pd.DataFrame({"factor": top_fields["factor"], "record": record.indices, "size": pc.abs(top_fields["loading"])})
+    shares = pd.DataFrame(
+        {"factor": top_fields["factor"], "record": record.indices, "size": pc.abs(top_fields["loading"])}
+    )
     shares = shares.groupby(["factor", "record"], sort=False)["size"].sum().reset_index()
     shares["size"] = (shares["size"] / shares.groupby("factor")["size"].transform("sum")).round(4)
     shares = shares.sort_values(["factor", "size"], ascending=[True, False], kind="stable").groupby("factor").head(2)
@@ -49,7 +54,9 @@ def name_factors(records: list[str], top_fields: pa.Table, users: pa.Table) -> l
     factor, is_strong = users["factor"].to_numpy(), users["strong_users"].to_numpy() > 0
     programs = users["program"].take(np.unique(factor, return_index=True)[1]).to_pylist()
     is_single = np.bincount(factor[is_strong])[1:] == 1
-    titles = _extended(records, [f" in {name}" * single for name, single in zip(programs, is_single.tolist(), strict=True)])
+    titles = _extended(
+        records, [f" in {name}" * single for name, single in zip(programs, is_single.tolist(), strict=True)]
+    )
     factor, bare = top_fields["factor"].to_numpy(), bare_names(names.whole(top_fields["field"]))
     order = np.lexsort([names.flags(pc.match_substring_regex(bare, FILLER)), factor])
     leads = bare.take(order[np.unique(factor[order], return_index=True)[1]]).to_pylist()
@@ -62,7 +69,9 @@ def _extended(titles: list[str], endings: list[str]) -> list[str]:
 
 
 def kinds_of(factors: pa.Table, programs: int) -> np.ndarray:
-    users, strong, in_classes = (factors[name].to_numpy() for name in ("user_programs", "strong_programs", "class_loading"))
+    users, strong, in_classes = (
+        factors[name].to_numpy() for name in ("user_programs", "strong_programs", "class_loading")
+    )
     is_shared = (strong > 1) & (in_classes >= LEAST_CLASS_LOADING)
     is_hub = is_shared & (users >= max(HUB_SHARE * programs, HUB_LEAST_PROGRAMS))
     return np.select([is_hub, is_shared], [HUB, SHARED_RECORD], LOCAL)

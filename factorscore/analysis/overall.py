@@ -28,7 +28,9 @@ def overall_auc(runtime: Runtime, corpus: Blocks, settings: Settings, kept: Chec
     shown, probes = runtime.keep_all(each(_recount, hidden, shared), each(make_probe, whole.blocks, whole.holdout))
     del whole
     scores = runtime.keep(each(_no_scores, probes))
-    for fitted, step in fit_rounds(runtime, Residual(runtime, corpus, lambda: shown), settings, kept, "Overall", refit=False):
+    for fitted, step in fit_rounds(
+        runtime, Residual(runtime, corpus, lambda: shown), settings, kept, "Overall", refit=False
+    ):
         if fitted.fit:
             scores = runtime.keep(each(_add_scores, scores, probes, shown, fitted.matrix.blocks, fitted.fit.factors))
         step.finish()

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from factorscore.analysis.results import Result, Round
-from factorscore.analysis.signatures import unit_rows
+from factorscore.analysis.signatures import across_rounds, unit_rows
 from factorscore.corpus import names
 from factorscore.errors import InputError
 
@@ -24,7 +24,11 @@ def related(result: Result, field: str, top: int = 10) -> pd.DataFrame:
     fields, vectors = loading_vectors([r for r in result.rounds if r.model == result.rounds[-1].model], "fields")
     if (place := pc.index(fields, field.strip()).as_py()) < 0:
         close = ", ".join(map(repr, _close_spellings(fields, field.strip())))
-        mend = f"Did you mean {close}?" if close else "It may be too rare for --min-occurrences, or go by its class's name."
+        mend = (
+            f"Did you mean {close}?"
+            if close
+            else "It may be too rare for --min-occurrences, or go by its class's name."
+        )
         raise InputError(f"No field {field!r} has a loading in this result. {mend}")
     vectors = unit_rows(vectors)
     table = pd.DataFrame({"field": fields, "cosine": (vectors @ vectors[[place]].toarray()[0]).astype(float).round(6)})
@@ -37,16 +41,17 @@ def loading_vectors(rounds: Sequence[Round], of: str) -> tuple[pa.Array, sp.csr_
     fitted = [round_ for round_ in rounds if round_.factors]
     if not fitted:
         raise InputError("This result has no factors. Lower --min-occurrences.")
-    firsts = np.cumsum([0, *(round_.factors for round_ in fitted)])
-    parts = [(first, part) for first, round_ in zip(firsts, fitted, strict=False) for part in round_.table(of).to_batches()]
+    table = across_rounds(fitted, of)
     if of == "fields":
-        name = names.concatenate([part["field"] for _, part in parts])
+        name = names.concatenate(table["field"].chunks)
     else:
-        name = names.qualified(*(names.concatenate([part[column] for _, part in parts]) for column in ("program", "paragraph")))
+        name = names.qualified(*(names.concatenate(table[column].chunks) for column in ("program", "paragraph")))
     name = names.in_name_order(names.compact(name))
-    factor = np.concatenate([part["factor"].to_numpy() + first - 1 for first, part in parts])
-    loading = np.concatenate([part["loading"].to_numpy() for _, part in parts])
-    return name.dictionary, sp.csr_array((loading, (names.codes_of(name), factor)), (len(name.dictionary), firsts[-1]))
+    cells, shape = (
+        (names.codes_of(name), table["factor"].to_numpy()),
+        (len(name.dictionary), sum(r.factors for r in fitted)),
+    )
+    return name.dictionary, sp.csr_array((table["loading"].to_numpy(), cells), shape)
 
 
 def _close_spellings(fields: pa.Array, wanted: str) -> list[str]:
@@ -54,7 +59,7 @@ def _close_spellings(fields: pa.Array, wanted: str) -> list[str]:
     bare = _last_part(wanted)
     triples = {bare[i : i + 3] for i in range(min(max(len(bare) - 2, 1), 40))}
     upper = pc.utf8_upper(fields)
-    shared = sum(names.flags(pc.match_substring(upper, triple)).astype(np.int32) for triple in triples)
+    shared = np.sum([names.flags(pc.match_substring(upper, triple)) for triple in triples], axis=0)
     shortlist = fields.take(np.lexsort([pc.utf8_length(fields).to_numpy(), -shared])[:500]).to_pylist()
 
     def likeness(name: str) -> tuple[float, float]:

@@ -109,7 +109,9 @@ def _admit_columns(ones: Block, left: np.ndarray | None, threshold: int, hiding:
     return block, (totals, Largest((~entry_hashes(block, hiding)).max(initial=0)))
 
 
-def _subtract_fit(ones: Block, left: np.ndarray | None, threshold: int, rebuilt: np.ndarray) -> tuple[np.ndarray, float]:
+def _subtract_fit(
+    ones: Block, left: np.ndarray | None, threshold: int, rebuilt: np.ndarray
+) -> tuple[np.ndarray, float]:
     left = (ones.X.data if left is None else left).copy()
     entries = (ones.layout.occurrences >= threshold)[ones.X.indices] & (left > EMPTY)
     left[entries] = (left[entries] - rebuilt).clip(0)

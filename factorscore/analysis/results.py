@@ -142,7 +142,9 @@ def displayed(result: object, form: str) -> str:
 
 def whole_table(tables: Mapping[str, TableParts], name: str, owner: str) -> pa.Table:
     if name not in tables:
-        raise InputError(f"This {owner} has no table {name!r}. It has: {', '.join(tables) or 'none, for lack of factors'}.")
+        raise InputError(
+            f"This {owner} has no table {name!r}. It has: {', '.join(tables) or 'none, for lack of factors'}."
+        )
     return pa.concat_tables(tables[name]())
 
 

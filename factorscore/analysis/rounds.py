@@ -80,6 +80,10 @@ def _finish(wait: Callable[[], Round], step: Step) -> Round:
 def start_scoring(runtime: Runtime, corpus: Blocks, fitted: Fitted) -> Callable[[], Round]:
     """Score in the background. Call the result to wait for the round."""
     matrix, model, fit = fitted.matrix, fitted.model, fitted.fit
-    findings = Scoring(runtime, corpus, matrix, model, fit, fitted.rebuilt).start(fitted.refits) if fit and fitted.rebuilt else list
+    findings = (
+        Scoring(runtime, corpus, matrix, model, fit, fitted.rebuilt).start(fitted.refits)
+        if fit and fitted.rebuilt
+        else list
+    )
     known = {"k": fitted.k, "facts": fitted.facts, "uses_explained": fitted.explained / corpus.counts.entries}
     return lambda: make_round(matrix, corpus, model, fit, findings(), **known)

@@ -12,15 +12,15 @@ from factorscore.analysis.fitting import Pending
 from factorscore.analysis.naming import kinds_of, main_records, name_factors
 from factorscore.analysis.residual import Rebuilt, RoundMatrix
 from factorscore.analysis.results import SCORES, Round, TableParts, defined, in_memory
-from factorscore.corpus.blocks import Block, Blocks
+from factorscore.corpus.blocks import Blocks
 from factorscore.corpus.names import texts
 from factorscore.models.fits import Fit
 from factorscore.models.protocol import Model
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, each
+from factorscore.runtime.graph import each
 from factorscore.scores.cosines import gram_scores, stability_by_factor
 from factorscore.scores.holdout import holdout_scores
-from factorscore.scores.loadings import field_loadings, paragraph_loadings
+from factorscore.scores.loadings import field_loadings, large_field_loadings, paragraph_loadings
 from factorscore.scores.neighbours import neighbour_overlap
 from factorscore.scores.tops import find_peaks, find_tops
 from factorscore.scores.users import find_users
@@ -72,7 +72,9 @@ class Scoring:
     def _resample(self, refits: Sequence[Pending]) -> Findings:
         fits = (refit() for refit in refits)
         if not self.model.has_factors:
-            return Findings({"stability": neighbour_overlap(self.runtime, self.matrix.blocks, self.matrix.shape, self.fit, fits)})
+            return Findings(
+                {"stability": neighbour_overlap(self.runtime, self.matrix.blocks, self.matrix.shape, self.fit, fits)}
+            )
         stability, overlap = stability_by_factor(self.runtime, self.fit, fits)
         facts = {"subspace_agreement": defined(overlap)} if self.model.name == "pca" else {}
         return Findings({"stability": float(stability.mean())}, {"stability": stability}, facts=facts)
@@ -104,7 +106,8 @@ class Scoring:
         records = main_records(tops.fields, fit.summary.factors)
         words = {"name": name_factors(records, tops.fields, users), "record": records, "kind": kinds.tolist()}
         by_factor = {name: texts(values) for name, values in words.items()} | by_factor
-        small = {"top_fields": tops.fields, "top_paragraphs": tops.paragraphs, "programs": users}
+        large = pa.concat_tables(runtime.fetch_all(each(large_field_loadings, blocks, labels, fit.factors, peaks)))
+        small = {"large_fields": large, "top_fields": tops.fields, "top_paragraphs": tops.paragraphs, "programs": users}
         scores["variance_explained"] = 1 - scores["fidelity"] ** 2
         return Findings(scores, by_factor, {name: in_memory(table) for name, table in small.items()})
 

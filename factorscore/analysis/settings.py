@@ -40,23 +40,32 @@ class Settings:
             raise InputError("Rounds are (min_occurrences, k) pairs, as in rounds=[(4, 30), (2, 10)].") from None
         if not 1 <= len(pairs) <= MOST_ROUNDS:
             raise InputError(f"A run has 1 to {MOST_ROUNDS} rounds, not {len(pairs)}.")
-        specs = tuple(RoundSpec(whole_number(threshold, "--min-occurrences", 1), checked_k(k)) for threshold, k in pairs)
+        specs = tuple(
+            RoundSpec(whole_number(threshold, "--min-occurrences", 1), checked_k(k)) for threshold, k in pairs
+        )
         if any(later.min_occurrences > earlier.min_occurrences for earlier, later in pairwise(specs)):
             thresholds = " ".join(str(spec.min_occurrences) for spec in specs)
             raise InputError(f"--min-occurrences {thresholds} rises from one round to the next. Put the highest first.")
         given = cls(specs, **options)
         given._check_model()
-        return replace(given, seed=whole_number(given.seed, "--seed", 0), max_iter=whole_number(given.max_iter, "--max-iter", 1))
+        return replace(
+            given, seed=whole_number(given.seed, "--seed", 0), max_iter=whole_number(given.max_iter, "--max-iter", 1)
+        )
 
     def _check_model(self) -> None:
-        if self.model not in MODELS and (isinstance(self.model, str | type) or not hasattr(self.model, "fit_transform")):
+        if self.model not in MODELS and (
+            isinstance(self.model, str | type) or not hasattr(self.model, "fit_transform")
+        ):
             raise InputError(
-                f"The model is {', '.join(MODELS)}, or in Python an estimator with fit_transform and components_; not {self.model!r}."
+                f"The model is {', '.join(MODELS)}, or in Python an estimator with "
+                f"fit_transform and components_; not {self.model!r}."
             )
         if self.solver not in SOLVERS or (self.solver == "sgd" and self.model != "pca"):
             raise InputError(f"--solver is {' or '.join(SOLVERS)}, and applies to --model pca.")
         if self.model != "nmf" and self.rounds[-1].k == PER_PROGRAM:
-            raise InputError(f"--k {PER_PROGRAM} is an NMF round, and --model applies to the last round. Give that a number.")
+            raise InputError(
+                f"--k {PER_PROGRAM} is an NMF round, and --model applies to the last round. Give that a number."
+            )
 
     def to_dict(self) -> dict[str, Any]:
         return {

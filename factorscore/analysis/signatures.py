@@ -1,6 +1,6 @@
 """Factors as vectors over names, so that they compare across rounds, runs and programs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +11,12 @@ import scipy.sparse as sp
 from factorscore.analysis.results import Round
 from factorscore.corpus import names
 
-FLOOR = 0.1  # of a factor's largest loading
 FACTORS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
 class Signatures:
-    """The large field loadings of the factors of some rounds, which are numbered from 0 throughout."""
+    """Field loadings of the factors of some rounds, which are numbered from 0 throughout."""
 
     factor: np.ndarray
     field: pa.DictionaryArray
@@ -27,15 +26,18 @@ class Signatures:
 
     @classmethod
     def of(cls, rounds: Sequence[Round]) -> "Signatures":
-        parts, first = [], 0
-        for round_ in with_factors(rounds):
-            parts += list(_large_loadings(round_, first))
-            first += round_.factors
-        factor, is_class, loading = (
-            np.concatenate([np.zeros(0, kind), *(part[name].to_numpy() for part in parts)])
-            for name, kind in (("factor", np.int32), ("is_class", bool), ("loading", np.float32))
+        """The large loadings, of those rounds that have factors."""
+        if not (rounds := with_factors(rounds)):
+            return cls(np.zeros(0, int), names.concatenate([]), np.zeros(0, bool), np.zeros(0), 0)
+        table = across_rounds(rounds, "large_fields")
+        factor, is_class, loading = (table[name].to_numpy() for name in ("factor", "is_class", "loading"))
+        return cls(
+            factor,
+            names.compact(names.concatenate(table["field"].chunks)),
+            is_class,
+            loading,
+            sum(r.factors for r in rounds),
         )
-        return cls(factor, names.concatenate([names.compact(names.whole(p["field"])) for p in parts]), is_class, loading, first)
 
     def vectors(self, place: np.ndarray | None = None, width: int | None = None) -> sp.csr_array:
         """Unit rows, with each name of the dictionary at its `place` (-1 leaves it out)."""
@@ -49,6 +51,16 @@ def with_factors(rounds: Sequence[Round]) -> list[Round]:
     return [round_ for round_ in rounds if "top_fields" in round_.tables]
 
 
+def across_rounds(rounds: Sequence[Round], name: str) -> pa.Table:
+    """One table of each round as one, with the factors numbered from 0 throughout."""
+    tables, first = [], 0
+    for round_ in rounds:
+        table = round_.table(name)
+        tables.append(table.set_column(0, "factor", pc.add(table["factor"], first - 1)))
+        first += round_.factors
+    return pa.concat_tables(tables)
+
+
 def all_factors(rounds: Sequence[Round]) -> pa.Table:
     """The factor tables of these rounds as one, with `round`, in the order of their signatures."""
     numbered = [(n, round_.table("factors")) for n, round_ in enumerate(rounds, 1) if "top_fields" in round_.tables]
@@ -58,7 +70,9 @@ def all_factors(rounds: Sequence[Round]) -> pa.Table:
 
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
     lengths = np.sqrt(matrix.power(2).sum(axis=1)).clip(1e-30)
-    return sp.csr_array((matrix.data / np.repeat(lengths, np.diff(matrix.indptr)), matrix.indices, matrix.indptr), matrix.shape)
+    return sp.csr_array(
+        (matrix.data / np.repeat(lengths, np.diff(matrix.indptr)), matrix.indices, matrix.indptr), matrix.shape
+    )
 
 
 def best_matches(ours: sp.csr_array, theirs: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
@@ -72,13 +86,3 @@ def best_matches(ours: sp.csr_array, theirs: sp.csr_array) -> tuple[np.ndarray, 
         nearest[row[best]] = theirs.shape[0]
         np.minimum.at(nearest, row[best], cosines.indices[best])
     return nearest, cosine.clip(max=1)
-
-
-def _large_loadings(round_: Round, first: int) -> Iterator[pa.Table]:
-    tops = round_.table("top_fields")
-    peak = np.zeros(round_.factors + 1, np.float32)
-    np.maximum.at(peak, tops["factor"].to_numpy(), np.abs(tops["loading"].to_numpy()))
-    for table in round_.tables["fields"]():
-        for part in table.to_batches():
-            part = part.filter(np.abs(part["loading"].to_numpy()) >= FLOOR * peak[part["factor"].to_numpy()])
-            yield pa.table(part.set_column(0, "factor", pc.add(part["factor"], pa.scalar(first - 1, pa.int32()))))

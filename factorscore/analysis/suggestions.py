@@ -22,13 +22,16 @@ def hub_patterns(result: Result) -> list[str]:
     fields: dict[str, set[str]] = defaultdict(set)
     for round_ in with_factors(result.rounds):
         factors, tops = round_.table("factors"), round_.table("top_fields")
-        tops = tops.filter(pc.is_in(tops["factor"], factors.filter(pc.equal(factors["kind"], HUB))["factor"])).to_pandas()
+        tops = tops.filter(
+            pc.is_in(tops["factor"], factors.filter(pc.equal(factors["kind"], HUB))["factor"])
+        ).to_pandas()
         core = tops[tops["loading"].abs() >= CORE * tops["loading"].abs().groupby(tops["factor"]).transform("max")]
         for field in core["member"].fillna(core["field"]):
             record, dot, bare = field.split(":", 1)[-1].rpartition(".")
             fields[record + dot].add(bare)
     return [
-        f"(^|:){_escaped(record)}" + ("" if record and len(bare) >= WHOLE_RECORD else f"({'|'.join(map(_escaped, sorted(bare)))})$")
+        f"(^|:){_escaped(record)}"
+        + ("" if record and len(bare) >= WHOLE_RECORD else f"({'|'.join(map(_escaped, sorted(bare)))})$")
         for record, bare in sorted(fields.items())
     ]
 
@@ -47,5 +50,9 @@ def clone_classes(result: Result) -> pa.Table:
     field = signatures.field.dictionary.take(codes)
     unqualified = pc.replace_substring_regex(field, "^[^:]*:", "", max_replacements=1)
     label = names.joined("CLONE-", pa.array(group[joinable][first]).cast(names.TEXT), "/", unqualified)
-    table = pa.table({"field": field, "class": label}).filter(pc.invert(pc.match_substring_regex(bare_names(field), FILLER)))
-    return table.filter(pd.Series(table["class"].to_pandas()).duplicated(keep=False).to_numpy()).sort_by([("class", "ascending"), ("field", "ascending")])
+    table = pa.table({"field": field, "class": label}).filter(
+        pc.invert(pc.match_substring_regex(bare_names(field), FILLER))
+    )
+    return table.filter(pd.Series(table["class"].to_pandas()).duplicated(keep=False).to_numpy()).sort_by(
+        [("class", "ascending"), ("field", "ascending")]
+    )

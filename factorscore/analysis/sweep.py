@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import numpy as np
+import pandas as pd
 
 from factorscore.analysis.choice import choose_model, count_factors
 from factorscore.analysis.fitting import Pending, in_batches, run_chains
@@ -48,7 +48,11 @@ class Sweep:
 
     def to_dict(self) -> dict[str, Any]:
         points = [point.to_dict() for point in self.points]
-        rest = {"recommended": list(map(asdict, self.recommended)), "settings": self.settings, "fingerprint": self.fingerprint}
+        rest = {
+            "recommended": list(map(asdict, self.recommended)),
+            "settings": self.settings,
+            "fingerprint": self.fingerprint,
+        }
         return {"format_version": FORMAT_VERSION, "corpus": asdict(self.corpus), "points": points, **rest}
 
     def __str__(self) -> str:
@@ -66,9 +70,13 @@ class SweepPlan:
     variance: float | None
 
     @classmethod
-    def checked(cls, ks: Sequence[int], thresholds: Sequence[int], variance: float | None, **options: Any) -> "SweepPlan":
+    def checked(
+        cls, ks: Sequence[int], thresholds: Sequence[int], variance: float | None, **options: Any
+    ) -> "SweepPlan":
         if not 1 <= len(ks) * len(thresholds) <= MOST_POINTS:
-            raise InputError(f"A sweep has 1 to {MOST_POINTS} pairs of threshold and k, not {len(ks) * len(thresholds)}.")
+            raise InputError(
+                f"A sweep has 1 to {MOST_POINTS} pairs of threshold and k, not {len(ks) * len(thresholds)}."
+            )
         ks = sorted({int(checked_k(whole_number(k, "A sweep's --k", 1))) for k in ks})
         thresholds = sorted({whole_number(threshold, "--min-occurrences", 1) for threshold in thresholds}, reverse=True)
         settings = Settings.checked([(thresholds[0], ks[0])], **options)
@@ -81,8 +89,12 @@ def run_sweep(runtime: Runtime, corpus: Corpus, plan: SweepPlan) -> Sweep:
     blocks, model = corpus.blocks(runtime), choose_model(plan.settings, 1)
     started = [_start(runtime, blocks, model, plan, threshold) for threshold in plan.thresholds]
     points, recommended = zip(*(finish() for finish in started), strict=True)
-    settings = corpus.settings | plan.settings.to_dict() | {"min_occurrences": list(plan.thresholds), "k": list(plan.ks)}
-    return Sweep(blocks.counts, [point for some in points for point in some], list(recommended), settings, blocks.fingerprint)
+    settings = (
+        corpus.settings | plan.settings.to_dict() | {"min_occurrences": list(plan.thresholds), "k": list(plan.ks)}
+    )
+    return Sweep(
+        blocks.counts, [point for some in points for point in some], list(recommended), settings, blocks.fingerprint
+    )
 
 
 def _start(
@@ -101,7 +113,9 @@ def _start(
         if model.leaves_residual:
             residual.subtract(matrix, rebuilt.values)
         mine = tuple(partial(_nth, refit, i) for refit in refits)
-        waiting.append(start_scoring(runtime, blocks, Fitted(matrix, model, k, {}, fit, rebuilt, mine, residual.explained)))
+        waiting.append(
+            start_scoring(runtime, blocks, Fitted(matrix, model, k, {}, fit, rebuilt, mine, residual.explained))
+        )
 
     def finish() -> tuple[list[Round], Recommendation]:
         points = []
@@ -124,7 +138,9 @@ def _fit_each_k(
 ) -> list[list[Fit]]:
     ends = run_chains(runtime, [model.first_stage_for_each(ks, view, matrix.shape) for view in views], matrix, step)
     step.advance(len(views))
-    return [list(map(Fit, summaries, runtime.keep_all(*map(states.part, range(len(ks)))))) for summaries, states in ends]
+    return [
+        list(map(Fit, summaries, runtime.keep_all(*map(states.part, range(len(ks)))))) for summaries, states in ends
+    ]
 
 
 def _by_shuffle(ks: Sequence[int], counted: int) -> tuple[int, str]:
@@ -134,7 +150,10 @@ def _by_shuffle(ks: Sequence[int], counted: int) -> tuple[int, str]:
             "try larger ones, or --k per-program"
         )
     nearest = min(ks, key=lambda k: (abs(k - counted), -k))
-    found = f"{counted} {'factor stands' if counted == 1 else 'factors stand'} out from the same matrix with each column shuffled"
+    found = (
+        f"{counted} {'factor stands' if counted == 1 else 'factors stand'} "
+        f"out from the same matrix with each column shuffled"
+    )
     return nearest, found if nearest == counted else f"{found}, and this is the nearest k tried"
 
 

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any, NoReturn
 
-from factorscore import __version__
 from factorscore.errors import InputError
+from factorscore.version import VERSION
 
 PLACES = ("scheduler", "scheduler_file", "workers")
 
@@ -37,9 +37,9 @@ def build_parsers() -> tuple[Parser, dict[str, Parser]]:
         description="Find the groups of fields that legacy code uses together, and score how far to trust them.",
         epilog="Exit status: 0 done, 1 the run failed, 2 bad arguments or input, 3 a requirement was not met.",
     )
-    parser.add_argument("--version", action="version", version=f"factorscore {__version__}")
+    parser.add_argument("--version", action="version", version=f"factorscore {VERSION}")
     group = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    commands = {}
+    commands: dict[str, Parser] = {}
     for fill in (_demo, _score, _sweep, _compare, _report, _related, _map, _generate):
         name, summary = fill.__name__.lstrip("_"), str(fill.__doc__)
         fill(commands.setdefault(name, group.add_parser(name, help=summary, description=summary)))
@@ -57,7 +57,9 @@ def _score(parser: Parser) -> None:
     """Factorise a corpus, and print its scorecard and factors."""
     _input(parser)
     add = parser.section("rounds")
-    add("--min-occurrences", "N", "a round admits the columns that N paragraphs use (default: 4 2)", type=int, nargs="+")
+    add(
+        "--min-occurrences", "N", "a round admits the columns that N paragraphs use (default: 4 2)", type=int, nargs="+"
+    )
     add("--k", "K", "factors in each round: a number, auto or per-program (default: 30 10)", type=_k, nargs="+")
     add("--overall", None, "also score the recipe as a whole, with one more chain of fits")
     _model(parser)
@@ -146,7 +148,13 @@ def _input(parser: Parser) -> None:
     add("--classes", "PATH", "a table of field and class: fields that hold one datum")
     add("--exclude", "REGEX", "drop the fields that match; may be repeated", action="append")
     add("--field-scope", "SCOPE", "global (default), or program to keep equal names in different programs apart")
-    add("--columns", "NAME=HEADER", "your header for program, paragraph, field, count or class", action="extend", nargs="+")
+    add(
+        "--columns",
+        "NAME=HEADER",
+        "your header for program, paragraph, field, count or class",
+        action="extend",
+        nargs="+",
+    )
     add("--encoding", "NAME", "of CSV files (default: utf-8)")
     add("--block-entries", "N", "the size of a block of programs (default: 5000000)", type=int)
     add("--config", "FILE", "a TOML file of options; flags override it")
@@ -166,7 +174,9 @@ def _limits(add: Any) -> None:
 
 
 def _cluster(parser: Parser) -> None:
-    add = parser.section("where to run (default: DASK_SCHEDULER_ADDRESS if it is set, else this machine's threads)", True)
+    add = parser.section(
+        "where to run (default: DASK_SCHEDULER_ADDRESS if it is set, else this machine's threads)", True
+    )
     add("--scheduler", "ADDRESS", "your Dask scheduler")
     add("--scheduler-file", "FILE", "the file that your Dask scheduler wrote")
     add("--workers", "N", "start this many worker processes here", type=_count)

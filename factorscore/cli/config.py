@@ -36,7 +36,10 @@ def _as_flags(parser: Parser, key: str, value: Any) -> list[str]:
     name, known = key.replace("_", "-"), sorted(set(parser.options) - {"config"})
     if name not in known:
         close = difflib.get_close_matches(name, known, 1)
-        raise InputError(f"Unknown key {key!r}. " + (f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(known)}."))
+        raise InputError(
+            f"Unknown key {key!r}. "
+            + (f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(known)}.")
+        )
     nargs = parser.options[name].nargs
     if (nargs == 0) != isinstance(value, bool):
         raise InputError(f"{key} takes {'true or false' if nargs == 0 else 'a value, not true or false'}.")

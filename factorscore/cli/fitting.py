@@ -38,9 +38,14 @@ def score(options: Options, arguments: Sequence[str]) -> int:
     thresholds, ks = (options.get(name) for name in ("min_occurrences", "k"))
     usual_thresholds, usual_ks = zip(*DEFAULT_ROUNDS, strict=True)
     # When only one list is given, the other takes as many of its defaults.
-    thresholds, ks = thresholds or usual_thresholds[: len(ks or usual_ks)], ks or usual_ks[: len(thresholds or usual_ks)]
+    thresholds, ks = (
+        thresholds or usual_thresholds[: len(ks or usual_ks)],
+        ks or usual_ks[: len(thresholds or usual_ks)],
+    )
     if len(thresholds) != len(ks):
-        raise InputError(f"--min-occurrences has {len(thresholds)} values and --k has {len(ks)}. Give one of each for every round.")
+        raise InputError(
+            f"--min-occurrences has {len(thresholds)} values and --k has {len(ks)}. Give one of each for every round."
+        )
     settings = Settings.checked(list(zip(thresholds, ks, strict=True)), **taken(options, *_MODEL, "overall"))
     return _score(_corpus(options), settings, options, arguments)
 
@@ -59,9 +64,13 @@ def _score(corpus: Corpus, settings: Settings, options: Options, arguments: Sequ
 def _faults(outcome: Outcome) -> Iterator[str]:
     """For the log, which may be all that a scheduled job keeps."""
     result = outcome.result
-    yield from (f"--exclude {pattern!r} matched nothing" for pattern, fields in result.corpus.excluded.items() if not fields)
+    yield from (
+        f"--exclude {pattern!r} matched nothing" for pattern, fields in result.corpus.excluded.items() if not fields
+    )
     yield from (f"Round {n} did not converge" for n, round_ in enumerate(result.rounds, 1) if not round_.converged)
-    yield from (f"Not met: {verdict.requirement} ({verdict.found})" for verdict in outcome.verdicts if not verdict.passed)
+    yield from (
+        f"Not met: {verdict.requirement} ({verdict.found})" for verdict in outcome.verdicts if not verdict.passed
+    )
     yield from (f"Alarm: {alarm}" for alarm in (outcome.comparison.alarms[:5] if outcome.comparison else ()))
 
 
@@ -71,7 +80,10 @@ def _draw_outcome(outcome: Outcome, options: Options) -> Iterator[RenderableType
         yield from ("", plain("Against the last run that passed", "bold underline"), *draw(outcome.comparison))
     yield from [""] if outcome.verdicts or "out" in options else []
     for verdict in outcome.verdicts:
-        yield plain(f"{'met' if verdict.passed else 'NOT MET'}  {verdict.requirement}  ({verdict.found})", "green" if verdict.passed else "bold red")
+        yield plain(
+            f"{'met' if verdict.passed else 'NOT MET'}  {verdict.requirement}  ({verdict.found})",
+            "green" if verdict.passed else "bold red",
+        )
     if "out" in options:
         folder, suggestions = printable(without_secrets(options["out"])).rstrip("/"), outcome.card["suggestions"]
         yield Unbroken(f"Stored. The report is {folder}/report.html")
@@ -87,7 +99,9 @@ def sweep(options: Options, arguments: Sequence[str]) -> int:
     from factorscore.store.sweeps import prepare_for_sweep
 
     ks = [k for some in options.get("k", [SWEEP_KS]) for k in some]
-    plan = SweepPlan.checked(ks, options.get("min_occurrences", [4]), options.get("variance"), **taken(options, *_MODEL))
+    plan = SweepPlan.checked(
+        ks, options.get("min_occurrences", [4]), options.get("variance"), **taken(options, *_MODEL)
+    )
     corpus = _corpus(options)
     if "plot" in options:
         picture_form(options["plot"])
@@ -112,7 +126,9 @@ def generate(options: Options, arguments: Sequence[str]) -> int:
 
 def _corpus(options: Options) -> Corpus:
     if not (paths := options.get("corpus")):
-        raise InputError("Name a CORPUS: a usage table, or a folder with usage.parquet. Put it before --k and other lists.")
+        raise InputError(
+            "Name a CORPUS: a usage table, or a folder with usage.parquet. Put it before --k and other lists."
+        )
     pairs = [pair.partition("=") for text in options.get("columns", []) for pair in text.split(",")]
     if not all(header for _, _, header in pairs):
         raise InputError("--columns takes NAME=HEADER, as in --columns program=PGM field=ITEM.")

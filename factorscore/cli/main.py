@@ -28,6 +28,7 @@ def main() -> NoReturn:
         signal.signal(number, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that fits can reuse the memory that reading frees
     logging.disable()  # libraries log tracebacks, and URLs with credentials; we say what went wrong ourselves
     status = run(sys.argv[1:])
     with suppress(OSError):

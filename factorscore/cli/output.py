@@ -66,6 +66,11 @@ def progress_on_stderr() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield _Lines()
         return
-    columns = "{task.description}", rich.progress.BarColumn(), rich.progress.TimeElapsedColumn(), "[dim]{task.fields[note]}"
+    columns = (
+        "{task.description}",
+        rich.progress.BarColumn(),
+        rich.progress.TimeElapsedColumn(),
+        "[dim]{task.fields[note]}",
+    )
     with rich.progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
         yield _Bars(bars)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from rich.console import RenderableType
+
 from factorscore.analysis import comparison, maps
 from factorscore.analysis.related import related as find_related
-from factorscore.analysis.results import Result
+from factorscore.analysis.results import LOADINGS, Result
 from factorscore.cli.output import NOT_MET, Options, emit, taken
 from factorscore.corpus.tables.files import reporting
 from factorscore.display.pictures import METHODS, picture_form, plot
@@ -20,19 +22,22 @@ POINTS_SHOWN = 20
 _MEND = "Check the path and your access to it."
 
 
-def _without_W(location: str) -> Result:
-    return load_latest(Folder(location), skip=("paragraphs",))[0]
+def _load(location: str, loadings: str = "") -> Result:
+    """With at most one of the large tables."""
+    return load_latest(Folder(location), set(LOADINGS) - {loadings})[0]
 
 
 def compare(options: Options, arguments: Sequence[str]) -> int:
-    changes = comparison.compare(_without_W(options["old"]), _without_W(options["new"]), **taken(options, "count_drop", "auc_drop"))
+    changes = comparison.compare(
+        _load(options["old"]), _load(options["new"]), **taken(options, "count_drop", "auc_drop")
+    )
     emit(options, changes.to_dict() | {"passed": changes.passed}, draw(changes))
     return 0 if changes.passed else NOT_MET
 
 
 def report(options: Options, arguments: Sequence[str]) -> int:
     folder = Folder(options["results"])
-    result, card = load_latest(folder, skip=("paragraphs",))
+    result, card = load_latest(folder, skip=LOADINGS)
     page = render_report(result, card, folder.document(SWEEP), options.get("method", "pca")).encode()
     target = options.get("to", f"{folder.name.rstrip('/')}/{REPORT}")
     with reporting(f"Cannot write {target}", _MEND):
@@ -45,7 +50,7 @@ def report(options: Options, arguments: Sequence[str]) -> int:
 
 
 def related(options: Options, arguments: Sequence[str]) -> int:
-    table = find_related(_without_W(options["results"]), options["field"], **taken(options, "top"))
+    table = find_related(_load(options["results"], "fields"), options["field"], **taken(options, "top"))
     rows = ([field, f"{cosine:.3f}"] for field, cosine in table.itertuples(index=False))
     emit(options, table.to_dict("records"), [grid([f"nearest to {options['field']}", "cosine"], rows)])
     return 0
@@ -56,8 +61,9 @@ def map(options: Options, arguments: Sequence[str]) -> int:
         picture_form(options["plot"])
     if not options.get("table", ".parquet").endswith(".parquet"):
         raise InputError("--table takes a .parquet file. For text, use --json.")
-    skip = () if options.get("of") == "paragraphs" else ("paragraphs",)
-    chart = maps.make_map(load_latest(Folder(options["results"]), skip)[0], **taken(options, "of", "method", "round", "seed"))
+    chart = maps.make_map(
+        _load(options["results"], options.get("of", "")), **taken(options, "of", "method", "round", "seed")
+    )
     if "plot" in options:
         plot(chart, options["plot"])
     if "table" in options:
@@ -65,7 +71,12 @@ def map(options: Options, arguments: Sequence[str]) -> int:
             chart.points.to_parquet(options["table"])
     title = f"{len(chart.points):,} {chart.of} by {METHODS[chart.method]}; trustworthiness {chart.trustworthiness:.3f}."
     rows = ([p.name, p.group, f"{p.x:.3f}", f"{p.y:.3f}"] for p in chart.points.head(POINTS_SHOWN).itertuples())
-    parts = [plain(f"{title} This is {chart.note}." if chart.note else title), grid(["name", "group", "x", "y"], rows, (0, 1))]
-    parts += [plain(f"The first {POINTS_SHOWN}; --table and --json give all.", "dim")] * (len(chart.points) > POINTS_SHOWN)
+    parts: list[RenderableType] = [
+        plain(f"{title} This is {chart.note}." if chart.note else title),
+        grid(["name", "group", "x", "y"], rows, (0, 1)),
+    ]
+    parts += [plain(f"The first {POINTS_SHOWN}; --table and --json give all.", "dim")] * (
+        len(chart.points) > POINTS_SHOWN
+    )
     emit(options, vars(chart) | {"points": chart.points.to_dict("records")} if options.get("json") else None, parts)
     return 0

@@ -95,9 +95,30 @@ class Block(Sized):
     def unnamed(cls, X: sp.csr_array) -> "Block":
         """Any matrix as the one block of one program, with positions for names."""
         rows, columns = (np.arange(size, dtype=np.uint64) for size in X.shape)
-        place, every, holds = columns.astype(np.int32), np.ones(len(columns), bool), sp.csr_array(np.ones((1, len(columns))))
+        place, every, holds = (
+            columns.astype(np.int32),
+            np.ones(len(columns), bool),
+            sp.csr_array(np.ones((1, len(columns)))),
+        )
         occurrences, program = np.bincount(X.indices, minlength=len(columns)), np.zeros(len(rows), np.int32)
-        return cls(X, Layout(0, range(1), rows, program, rows[:1], place[:0], place, columns, place, occurrences, ~every, every, holds))
+        return cls(
+            X,
+            Layout(
+                0,
+                range(1),
+                rows,
+                program,
+                rows[:1],
+                place[:0],
+                place,
+                columns,
+                place,
+                occurrences,
+                ~every,
+                every,
+                holds,
+            ),
+        )
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from factorscore.errors import InputError
 from factorscore.kernels.hashing import mix, salt
 from factorscore.kernels.rows import reorder_columns, row_of_each
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, call, each, partitions
+from factorscore.runtime.graph import Spread, by_block, call, each, partitions
 from factorscore.runtime.sums import add_all
 
 
@@ -46,13 +46,15 @@ def build_blocks(runtime: Runtime, usage: Table, classes: Table | None, exclusio
     tally = runtime.total(tallies)
     _check_classes_apply(tally)
     shared = find_shared(drafts, plan, shards)
-    settled = Spread(call(_settle, draft, shared, i, plan, home=draft.home) for i, draft in enumerate(drafts))
+    settled = each(_settle, drafts, shared, by_block(range(plan.blocks)), plan)
     cells, layouts, labels, censuses, width = runtime.keep_all(*map(settled.part, range(4)), [call(len, shared)])
     del drafts, settled, shared
     shared_columns, *each_block = runtime.fetch_all([*width, *censuses])
-    counts = _count(add_all(each_block), shared_columns, dict(zip(exclusion.patterns, tally.dropped.tolist(), strict=True)))
+    counts = _count(
+        add_all(each_block), shared_columns, dict(zip(exclusion.patterns, tally.dropped.tolist(), strict=True))
+    )
     firsts = np.cumsum([shared_columns, *(census.private for census in each_block)]).tolist()
-    chunks = runtime.keep(each(_make_chunk, cells, layouts, Spread(firsts[:-1]), counts.columns))
+    chunks = runtime.keep(each(_make_chunk, cells, layouts, by_block(firsts[:-1]), counts.columns))
     fingerprints = tuple(census.fingerprint for census in each_block)
     heights = tuple(census.paragraphs for census in each_block)
     fingerprint = f"{sum(fingerprints) % 2**64:016x}"
@@ -73,7 +75,9 @@ def _count(total: _Census, shared_columns: int, excluded: dict[str, int]) -> Cou
             raise InputError("--exclude drops every field. Narrow the patterns: each matches anywhere in a name.")
         raise InputError("The usage table has no uses. It needs rows of program, paragraph and field.")
     programs, columns = total.whole_programs + len(set(total.programs)), shared_columns + total.private
-    return Counts(programs, total.paragraphs, columns, total.entries, total.joined_by_class, total.joined_by_name, excluded)
+    return Counts(
+        programs, total.paragraphs, columns, total.entries, total.joined_by_class, total.joined_by_name, excluded
+    )
 
 
 def _settle(draft: Draft, shared: pa.Table, block: int, plan: Plan) -> tuple[sp.csr_array, Layout, Labels, _Census]:

@@ -12,7 +12,7 @@ from factorscore.corpus.names import coded, codes_of, whole
 from factorscore.corpus.plan import Plan
 from factorscore.corpus.uses import Uses
 from factorscore.kernels.rows import add_rows, ones_at, row_of_each
-from factorscore.runtime.graph import Node, Spread, call, each, exchange
+from factorscore.runtime.graph import Node, Spread, by_block, call, each, exchange
 from factorscore.runtime.sizes import Sized
 
 _SHARED = pa.schema({"key": names.TEXT, "occurrences": pa.int64(), "programs": pa.int64(), "owner": pa.int16()})
@@ -40,18 +40,16 @@ def draft_blocks(uses: Spread[Uses], answers: Spread, claims: Spread, plan: Plan
     drafts = each(_make_columns, uses, answers)
     # A program cut across blocks holds all its columns in each of them.
     held = each(_own_claims, drafts)
-    for run in plan.runs():
-        for block in run:
-            claims[block] = claims[block] + [held[other] for other in run if other != block]  # type: ignore[operator]
-    return each(_add_claims, drafts, claims)
+    siblings = by_block([held[other] for other in run if other != block] for run in plan.runs() for block in run)
+    return each(_add_claims, drafts, claims, siblings)
 
 
 def find_shared(drafts: Spread[Draft], plan: Plan, shards: int) -> Node[pa.Table]:
     """The used columns that two or more blocks hold, in name order, with their totals and their first block."""
     if plan.blocks == 1:
         return call(_list_shared, [])
-    leads = [plan.run_of_block(block)[0] == block for block in range(plan.blocks)]
-    listed = [call(_shard_columns, draft, i, leads[i], shards, home=draft.home) for i, draft in enumerate(drafts)]
+    leads = by_block(block == run[0] for run in plan.runs() for block in run)
+    listed = each(_shard_columns, drafts, by_block(range(plan.blocks)), leads, shards)
     return call(_list_shared, list(each(_find_repeats, exchange(listed, shards))))
 
 
@@ -77,8 +75,8 @@ def _make_columns(uses: Uses, answers: list[Answer]) -> Draft:
 def _typical_members(uses: Uses, class_of_field: np.ndarray, classes: int) -> pa.Array:
     """Each class's most used member, with ties settled by hash so that the order of the input cannot matter."""
     member = np.flatnonzero(class_of_field >= 0)
-    occurrences = np.bincount(uses.cells.indices, minlength=len(uses.fields)).astype(np.uint64)
-    merit = (occurrences << np.uint64(40) | names.hashes(uses.fields) >> np.uint64(24))[member]
+    occurrences = np.bincount(uses.cells.indices, minlength=len(uses.fields))[member].astype(np.uint64)
+    merit = occurrences << np.uint64(40) | names.hashes(uses.fields)[member] >> np.uint64(24)
     best, chosen = np.zeros(classes, np.uint64), np.zeros(classes, np.int64)
     np.maximum.at(best, class_of_field[member], merit)
     winners = member[merit == best[class_of_field[member]]]
@@ -91,12 +89,14 @@ def _own_claims(draft: Draft) -> pa.Table:
     return pa.table({"program": program, "column": coded(draft.holds.indices, draft.keys)})
 
 
-def _add_claims(draft: Draft, claims: list[pa.Table]) -> Draft:
-    tables = [_own_claims(draft), *claims]
+def _add_claims(draft: Draft, claims: list[pa.Table], siblings: list[pa.Table]) -> Draft:
+    tables = [_own_claims(draft), *claims, *siblings]
     # The draft's own names come first, and so keep their numbers.
     program, column = (names.concatenate([whole(table[name]) for table in tables]) for name in ("program", "column"))
     holds = ones_at(codes_of(program), codes_of(column), (len(program.dictionary), len(column.dictionary)))
-    cells = sp.csr_array((draft.cells.data, draft.cells.indices, draft.cells.indptr), (len(draft.program), holds.shape[1]))
+    cells = sp.csr_array(
+        (draft.cells.data, draft.cells.indices, draft.cells.indptr), (len(draft.program), holds.shape[1])
+    )
     program = coded(codes_of(draft.program), program.dictionary)
     return replace(draft, program=program, keys=column.dictionary, cells=cells, holds=holds)
 

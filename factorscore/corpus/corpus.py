@@ -117,7 +117,9 @@ class Corpus:
         """Ones and zeros, in a `sparse.COO` chunk for each block. Persists the corpus."""
         blocks, name = self._persisted(), f"corpus-{uuid.uuid4().hex}"
         graph = {(name, i, 0): chunk.held for i, chunk in enumerate(blocks.chunks)}
-        meta = sparse.COO(np.zeros((2, 0), np.int32), np.zeros(0, np.float32), (0, 0), sorted=True, has_duplicates=False)
+        meta = sparse.COO(
+            np.zeros((2, 0), np.int32), np.zeros(0, np.float32), (0, 0), sorted=True, has_duplicates=False
+        )
         return da.Array(graph, name, (blocks.heights, (blocks.counts.columns,)), meta=meta)
 
     def paragraphs(self) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 Field names are sharded by hash, so each is looked up once and no task holds them all.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -75,7 +74,7 @@ def look_up_fields(
 
 
 def field_shards(fields: pa.Array, shards: int) -> list[np.ndarray]:
-    return names.positions_by(names.shard_of(fields, shards), shards)
+    return names.positions_by(names.shard_of(fields, shards), shards) if shards > 1 else [np.arange(len(fields))]
 
 
 def _shard_fields(uses: Uses, shards: int) -> list[pa.Array]:
@@ -132,7 +131,7 @@ def _answer(verdicts: np.ndarray, classes: pa.Array) -> Answer:
     return Answer(verdicts, needed.dictionary)
 
 
-def route_claims(claims: pa.Table, plan: Plan) -> Sequence[pa.Table]:
+def route_claims(claims: pa.Table, plan: Plan) -> list[pa.Table]:
     """For each block, the claims of its programs."""
     program = whole(claims["program"])
     runs = names.positions_by(plan.run_of(program.dictionary)[codes_of(program)], len(plan.widths))

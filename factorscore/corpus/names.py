@@ -1,6 +1,6 @@
 """Names stay in Arrow arrays, dictionary-encoded where they repeat, and never become Python strings in bulk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -109,7 +109,7 @@ def qualified(program: pa.DictionaryArray, name: pa.DictionaryArray) -> pa.Dicti
     return coded(pair, pc.if_else(as_it_is, own, joined(owner, own, between=":")))
 
 
-def totals_by(table: pa.Table, group: np.ndarray, totals: dict[str, np.ufunc]) -> pa.Table:
+def totals_by(table: pa.Table, group: np.ndarray, totals: Mapping[str, np.ufunc]) -> pa.Table:
     """A row for each group, with some columns reduced and the rest as in its first row.
 
     Arrow's own group_by complains of tables that have crossed the network.

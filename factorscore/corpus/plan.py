@@ -15,7 +15,7 @@ MOST_BLOCKS = 4096
 
 @dataclass(frozen=True)
 class Plan:
-    """Runs of programs, in name order. A run is one block, or one program too large for a block and cut into several."""
+    """Runs of programs, in name order. A run is one block, or one large program that is cut into several."""
 
     starts: tuple[str, ...] = ("",)  # the first program of each run
     widths: tuple[int, ...] = (1,)  # and its number of blocks

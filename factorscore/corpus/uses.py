@@ -15,7 +15,7 @@ from factorscore.corpus.tables.schema import USAGE
 from factorscore.errors import InputError
 from factorscore.kernels.rows import ones_at, row_of_each
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, call, each, tree
+from factorscore.runtime.graph import Spread, by_block, call, each, tree
 from factorscore.runtime.sizes import Sized
 
 BYTES_PER_ROW = 250  # of a worker's memory limit, at the peak of building a block
@@ -49,8 +49,10 @@ def _check_room(runtime: Runtime, rows: float) -> None:
     """The plan may not depend on the workers, or the scores would. So the user must change it."""
     if rows * BYTES_PER_ROW > (room := runtime.memory_per_slot()):
         raise InputError(
-            f"A block of {rows:,.0f} rows needs about {format_bytes(int(rows * BYTES_PER_ROW))} of memory for each worker "
-            f"thread, and there is {format_bytes(int(room))}. Pass --block-entries {int(room / BYTES_PER_ROW / 2)}, or add memory."
+            f"A block of {rows:,.0f} rows needs about "
+            f"{format_bytes(int(rows * BYTES_PER_ROW))} of memory for each worker "
+            f"thread, and there is {format_bytes(int(room))}. "
+            f"Pass --block-entries {int(room / BYTES_PER_ROW / 2)}, or add memory."
         )
 
 
@@ -62,7 +64,7 @@ def _regroup(runtime: Runtime, tables: Spread[pa.Table], sizes: Spread[pa.Table]
         parcels = call(_split_rows, table, plan, tuple(blocks), home=table.home)
         for i, block in enumerate(blocks):
             arrivals[block].append(parcels.part(i) if len(blocks) > 1 else table)
-    return runtime.keep(each(_gather_uses, Spread(arrivals)))  # type: ignore[arg-type]
+    return runtime.keep(each(_gather_uses, by_block(arrivals)))
 
 
 def _sizes(program: pa.DictionaryArray, weights: np.ndarray | None) -> pa.Table:

@@ -14,7 +14,12 @@ from factorscore.errors import InputError
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-CURVES = {"variance_explained": "variance explained", "auc": "held-out AUC", "stability": "stability", "distinctness": "distinctness"}
+CURVES = {
+    "variance_explained": "variance explained",
+    "auc": "held-out AUC",
+    "stability": "stability",
+    "distinctness": "distinctness",
+}
 METHODS = {"pca": "PCA", "mds": "metric MDS", "tsne": "t-SNE"}
 GROUPS_COLOURED = 9
 POINTS_NAMED = 40
@@ -40,7 +45,9 @@ def sweep_picture(sweep: Sweep, form: str) -> bytes:
     for axes, (key, label) in zip(figure.subplots(2, 2, sharex=True).flat, CURVES.items(), strict=True):
         for advice in sweep.recommended:
             points = table[table["min_occurrences"] == advice.min_occurrences]
-            (line,) = axes.plot(points["k"], points[key], "o-", ms=4, label=f"threshold {advice.min_occurrences}: use k = {advice.k}")
+            (line,) = axes.plot(
+                points["k"], points[key], "o-", ms=4, label=f"threshold {advice.min_occurrences}: use k = {advice.k}"
+            )
             if advice.k:
                 axes.axvline(advice.k, color=line.get_color(), linestyle=":")
         axes.set_title(label + (" (n/a)" if table[key].isna().all() else ""), loc="left")
@@ -58,7 +65,9 @@ def map_picture(chart: Map, form: str) -> bytes:
     style: dict[str, Any] = {"s": size, "alpha": 0.7, "linewidths": 0, "rasterized": len(points) > 5000}
     marks = [axes.scatter(rest["x"], rest["y"], color="#c8c8c8", **style)] if len(rest) else []
     for group, colour in zip(groups, _COLOURS, strict=False):
-        marks.append(axes.scatter(*points.loc[points["group"] == group, ["x", "y"]].to_numpy().T, color=colour, **style))
+        marks.append(
+            axes.scatter(*points.loc[points["group"] == group, ["x", "y"]].to_numpy().T, color=colour, **style)
+        )
     labels = ["others"] * bool(len(rest)) + [_label(group) for group in groups]
     figure.legend(marks, labels, loc="outside right upper", frameon=False, markerscale=(40 / size) ** 0.5)
     for point in points.itertuples() if len(points) <= POINTS_NAMED else ():

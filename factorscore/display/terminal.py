@@ -78,7 +78,13 @@ def draw(thing: object) -> Iterator[RenderableType]:
 
 @draw.register
 def draw_result(result: Result, factors: int = FACTORS_SHOWN) -> Iterator[RenderableType]:
-    yield from (plain(wording.corpus_line(result.corpus)), "", _scorecard(result.rounds), "", plain(wording.overall_line(result)))
+    yield from (
+        plain(wording.corpus_line(result.corpus)),
+        "",
+        _scorecard(result.rounds),
+        "",
+        plain(wording.overall_line(result)),
+    )
     for number, round_ in enumerate(result.rounds, 1):
         yield from ("", plain(f"Round {number}", "bold underline"))
         for reading in (*wording.readings(result, number), *wording.undefined_scores(round_)):
@@ -95,7 +101,9 @@ def _scorecard(rounds: Sequence[Round]) -> Table:
     for lines in (SIZES, EIGHT, CONTEXT):
         for line in lines:
             cells = [line.label, *(shown(getattr(round_, line.key), line.form) for round_ in rounds)]
-            rows.append([*(plain(cell, "bold" if line.key == "auc" else "") for cell in cells), plain(f" {line.good}", "dim")])
+            rows.append(
+                [*(plain(cell, "bold" if line.key == "auc" else "") for cell in cells), plain(f" {line.good}", "dim")]
+            )
         rows.append([])
     headers = [f"round {n}" + ("" if r.model == "nmf" else f" ({r.model})") for n, r in enumerate(rounds, 1)]
     return grid(["", *headers, " good"], rows, left=(0, len(rounds) + 1))
@@ -106,14 +114,19 @@ def _factors(round_: Round, most: int) -> Iterator[RenderableType]:
     table = round_.factor_table
     kinds = table["kind"].value_counts()
     order = table["kind"].map({SHARED_RECORD: 0, HUB: 1, LOCAL: 2}).sort_values(kind="stable").index[:most]
-    tally = f"{counted(kinds.get(SHARED_RECORD, 0), SHARED_RECORD)}, {counted(kinds.get(HUB, 0), HUB)}, {kinds.get(LOCAL, 0):,} local"
+    tally = (
+        f"{counted(kinds.get(SHARED_RECORD, 0), SHARED_RECORD)}, "
+        f"{counted(kinds.get(HUB, 0), HUB)}, {kinds.get(LOCAL, 0):,} local"
+    )
     yield plain(f"  {counted(len(table), 'factor')}: {tally}." + (f" The first {most}:" if most < len(table) else ""))
     for row in table.loc[order].to_dict("records"):
         fields, paragraphs = (_of_factor(round_, name, row["factor"]) for name in ("top_fields", "top_paragraphs"))
         facts = [f"strong in {counted(row['strong_programs'], 'program')}", f"{row['class_loading']:.0%} in classes"]
         facts.append(f"stability {shown(row.get('stability'), '.2f')}")
         facts += [] if pd.isna(row["clone_group"]) else [f"clone group {row['clone_group']:.0f}"]
-        title = Text.assemble(plain(row["name"], "bold"), "  ", (row["kind"], _KIND_STYLES[row["kind"]]), (f", {', '.join(facts)}", "dim"))
+        title = Text.assemble(
+            plain(row["name"], "bold"), "  ", (row["kind"], _KIND_STYLES[row["kind"]]), (f", {', '.join(facts)}", "dim")
+        )
         layout = Table.grid(padding=(0, 1))
         layout.add_column(min_width=5, justify="right")
         layout.add_column(overflow="fold")
@@ -135,10 +148,17 @@ def _listed(label: str, names: Sequence[str], most: int) -> Text:
 def _clones(factors: pa.Table) -> Iterator[RenderableType]:
     clones = factors.to_pandas().dropna(subset="clone_group") if len(factors) else pd.DataFrame()
     if len(clones):
-        groups = clones.groupby("clone_group")["record"].agg(["first", "size"]).sort_values("size", ascending=False, kind="stable")
+        groups = (
+            clones.groupby("clone_group")["record"]
+            .agg(["first", "size"])
+            .sort_values("size", ascending=False, kind="stable")
+        )
         largest = ", ".join(f"{name} × {size}" for name, size in groups.head(3).itertuples(index=False))
         yield from ("", plain("Clones", "bold underline"))
-        words = f"{len(clones):,} factors are copies of {counted(len(groups), 'record')} under other programs' names: {largest}."
+        words = (
+            f"{len(clones):,} factors are copies of {counted(len(groups), 'record')} "
+            f"under other programs' names: {largest}."
+        )
         yield Padding(plain(words), (0, 0, 0, 2), expand=False)
 
 
@@ -159,24 +179,55 @@ def draw_sweep(sweep: Sweep) -> Iterator[RenderableType]:
     yield plain(wording.corpus_line(sweep.corpus))
     for advice in sweep.recommended:
         points = [point for point in sweep.points if point.min_occurrences == advice.min_occurrences]
-        yield from ("", plain(f"Threshold {advice.min_occurrences}, which admits {points[0].uses_admitted:.1%} of all uses", "bold"))
+        yield from (
+            "",
+            plain(
+                f"Threshold {advice.min_occurrences}, which admits {points[0].uses_admitted:.1%} of all uses", "bold"
+            ),
+        )
         cells = [[point.k, *(shown(getattr(point, line.key), line.form) for line in lines)] for point in points]
         rows = [[plain(cell, "bold green" if row[0] == advice.k else "") for cell in row] for row in cells]
         yield grid(["k", *(line.label.replace("variance explained", "variance") for line in lines)], rows, left=())
         yield from map(plain, wording.undefined_scores(points[-1]))
-        yield from (plain(f"The fit at k = {point.k} did not converge. Raise --max-iter.") for point in points if not point.converged)
+        yield from (
+            plain(f"The fit at k = {point.k} did not converge. Raise --max-iter.")
+            for point in points
+            if not point.converged
+        )
         yield plain(f"Use k = {advice.k}: {advice.why}." if advice.k else f"No k will do: {advice.why}.", "green")
     if len(sweep.recommended) > 1:
-        yield from ("", plain("A higher threshold flatters every score. Choose between thresholds with `score --overall`."))
+        yield from (
+            "",
+            plain("A higher threshold flatters every score. Choose between thresholds with `score --overall`."),
+        )
 
 
 @draw.register
 def draw_comparison(comparison: Comparison) -> Iterator[RenderableType]:
-    yield grid(["", "old", "new", "change"], ([plain(label, "bold")] if not cells else [label, *cells] for label, *cells in wording.compared(comparison)))
+    yield grid(
+        ["", "old", "new", "change"],
+        ([plain(label, "bold")] if not cells else [label, *cells] for label, *cells in wording.compared(comparison)),
+    )
     if comparison.statuses:
-        yield from ("", plain("Factors: " + ", ".join(f"{count:,} {status}" for status, count in comparison.statuses.items()) + "."))
+        yield from (
+            "",
+            plain(
+                "Factors: " + ", ".join(f"{count:,} {status}" for status, count in comparison.statuses.items()) + "."
+            ),
+        )
     if changes := comparison.factors[:CHANGES_SHOWN]:
-        rows = ([r["status"], r["name"], r["kind"], r["round"], r["strong_programs"], shown(r["stability"], ".2f"), f"{r['cosine']:.2f}"] for r in changes)
+        rows = (
+            [
+                r["status"],
+                r["name"],
+                r["kind"],
+                r["round"],
+                r["strong_programs"],
+                shown(r["stability"], ".2f"),
+                f"{r['cosine']:.2f}",
+            ]
+            for r in changes
+        )
         yield grid(["", "factor", "kind", "round", "programs", "stability", "likeness"], rows, left=(0, 1, 2))
     yield ""
     yield from (plain(f"ALARM  {alarm}", "bold red") for alarm in comparison.alarms[:CHANGES_SHOWN])

@@ -34,15 +34,51 @@ SIZES = (
     Line("uses_explained", "uses explained", ".1%", "high"),
 )
 EIGHT = (
-    Line("auc", "AUC", ".3f", "high; chance is 0.5", "How often a hidden use outscores a field that the paragraph does not use.", 1, 0.5),
-    Line("fidelity", "fidelity", ".3f", "low", "The error left after the fit, against the size of the matrix.", 0, 0.999),
-    Line("coverage", "coverage", ".1%", "high", "The share of the entries in some factor's top fields and paragraphs.", 1, 0.001),
-    Line("stability", "stability", ".3f", "near 1", "How alike the factors stay when a tenth of the paragraphs are left out.", 1, 0.134),
+    Line(
+        "auc",
+        "AUC",
+        ".3f",
+        "high; chance is 0.5",
+        "How often a hidden use outscores a field that the paragraph does not use.",
+        1,
+        0.5,
+    ),
+    Line(
+        "fidelity", "fidelity", ".3f", "low", "The error left after the fit, against the size of the matrix.", 0, 0.999
+    ),
+    Line(
+        "coverage",
+        "coverage",
+        ".1%",
+        "high",
+        "The share of the entries in some factor's top fields and paragraphs.",
+        1,
+        0.001,
+    ),
+    Line(
+        "stability",
+        "stability",
+        ".3f",
+        "near 1",
+        "How alike the factors stay when a tenth of the paragraphs are left out.",
+        1,
+        0.134,
+    ),
     Line("distinctness", "distinctness", ".3f", "low", "The likeness of the two most alike factors.", 0, 0),
     Line("focus", "focus", ".3f", "high", "How much of a typical factor lies in its twenty top fields.", 1, 0.132),
-    Line("reach", "reach", ".1%", "high", "The share of the factors whose top fields belong to two or more programs.", 0.5, 0.1),
-    Line("class_share", "class share", ".1%", "high", "The share of the entries in columns that join programs.", 0.1, 0),
-)  # fmt: skip
+    Line(
+        "reach",
+        "reach",
+        ".1%",
+        "high",
+        "The share of the factors whose top fields belong to two or more programs.",
+        0.5,
+        0.1,
+    ),
+    Line(
+        "class_share", "class share", ".1%", "high", "The share of the entries in columns that join programs.", 0.1, 0
+    ),
+)
 CONTEXT = (
     Line("auc_error", "AUC standard error", ".3f"),
     Line("auc_no_factors", "AUC with no factors", ".3f", "below the AUC"),
@@ -62,17 +98,26 @@ def shown(value: Any, form: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+    return (
+        f"{number:,} {noun}" if number == 1 else f"{number:,} {noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+    )
 
 
 def corpus_line(counts: Counts) -> str:
-    sizes = zip((counts.programs, counts.paragraphs, counts.columns, counts.entries), ("program", "paragraph", "column", "entry"), strict=True)
+    sizes = zip(
+        (counts.programs, counts.paragraphs, counts.columns, counts.entries),
+        ("program", "paragraph", "column", "entry"),
+        strict=True,
+    )
     line = (
         f"{', '.join(counted(*size) for size in sizes)}. Columns that join programs: "
         f"{counts.joined_by_class:,} by a class, {counts.joined_by_name:,} by name alone."
     )
     for pattern, fields in counts.excluded.items():
-        line += f" --exclude {shlex.quote(pattern)} {'dropped ' + counted(fields, 'field') if fields else 'matched nothing'}."
+        line += (
+            f" --exclude {shlex.quote(pattern)} "
+            f"{'dropped ' + counted(fields, 'field') if fields else 'matched nothing'}."
+        )
     return line
 
 
@@ -85,7 +130,11 @@ def readings(result: Result, number: int) -> Iterator[str]:
     if not r.converged:
         yield f"The fit did not converge in {counted(r.iterations, 'iteration')}. Raise --max-iter."
     if r.facts.get("k_chosen"):
-        capped = f", which is its cap: there is more to find, and --k {PER_PROGRAM} can find it" if r.facts["k_capped"] else ""
+        capped = (
+            f", which is its cap: there is more to find, and --k {PER_PROGRAM} can find it"
+            if r.facts["k_capped"]
+            else ""
+        )
         yield f"Parallel analysis chose k = {r.k}{capped}."
     if r.auc < CHANCE:
         yield "The AUC is near or below chance: this round found nothing that generalises."
@@ -104,7 +153,10 @@ def readings(result: Result, number: int) -> Iterator[str]:
     if "subspace_agreement" in r.facts:
         yield f"The refits' subspaces agree with the fit's to {shown(r.facts['subspace_agreement'], '.3f')}, out of 1."
     if r is _narrowest_global_round(result):
-        yield f"Its factors reach only {r.programs_reached:.0%} of the programs. To see inside the rest, try: {_try_per_program(result)}"
+        yield (
+            f"Its factors reach only {r.programs_reached:.0%} of the programs. "
+            f"To see inside the rest, try: {_try_per_program(result)}"
+        )
 
 
 def _narrowest_global_round(result: Result) -> Round | None:

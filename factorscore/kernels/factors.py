@@ -7,6 +7,29 @@ from factorscore.kernels.rows import Rows, find_in_row
 
 
 @kernel
+def column_sizes(A: Rows, width: int, flagged: np.ndarray) -> np.ndarray:
+    """Each column's largest magnitude, sum of squares, and sums of magnitudes: in all rows, and in the flagged."""
+    sizes = np.zeros((4, width))
+    for r in range(len(A.starts) - 1):
+        for p in range(A.starts[r], A.starts[r + 1]):
+            t, size = A.at[p], abs(np.float64(A.value[p]))
+            sizes[0, t] = max(sizes[0, t], size)
+            sizes[1, t] += size * size
+            sizes[2, t] += size
+            sizes[3, t] += size * flagged[r]
+    return sizes
+
+
+@kernel
+def reaches(A: Rows, floor: np.ndarray) -> np.ndarray:
+    """Which stored cells are not zero, and at least as large in magnitude as their column's floor."""
+    out = np.empty(len(A.at), np.bool_)
+    for p in range(len(out)):
+        out[p] = (abs(A.value[p]) >= floor[A.at[p]]) & (A.value[p] != 0)
+    return out
+
+
+@kernel
 def cross_gram(A: Rows, B: Rows, A_width: int, B_width: int) -> np.ndarray:
     """AᵀB, dense."""
     C = np.zeros((A_width, B_width))
@@ -39,7 +62,7 @@ def top_rows(A: Rows, order: np.ndarray, peaks: np.ndarray, most: int) -> tuple[
 
 @kernel
 def expected_squares(W: Rows, H: Rows, holds: Rows, program_of_row: np.ndarray, k: int) -> np.ndarray:
-    """For each row of W Hᵀ, its sum of squares over the columns of its program, through that program's own Gram matrix."""
+    """For each row of W Hᵀ, its sum of squares over its program's columns, through that program's Gram matrix."""
     out, slot, factor = np.zeros(len(program_of_row)), np.full(k, -1, np.int64), np.empty(k, np.int64)
     places, values = np.empty(k, np.int64), np.empty(k)
     first = 0

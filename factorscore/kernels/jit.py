@@ -1,7 +1,7 @@
 """How kernels are compiled, cached and called."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -12,13 +12,14 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 # Sums may be reordered to vectorise them; infinities must keep their meaning.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+_FAST = {"reassoc", "contract", "nsz", "arcp"}
+_compiler: Any = partial(numba.njit, nogil=True, error_model="numpy", fastmath=_FAST)
 _cache_folders: set[str] = set()
 
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return _compiler(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -27,10 +28,10 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     So it cannot spoil a task's input, and arrays that crossed the network need no second compilation.
     """
     try:
-        compiled = numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        compiled = _compiler(cache=True, no_cfunc_wrapper=True)(function)
         _cache_folders.add(compiled.stats.cache_path)
     except RuntimeError:  # nowhere to write a cache, as in many containers
-        compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+        compiled = _compiler(no_cfunc_wrapper=True)(function)
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:

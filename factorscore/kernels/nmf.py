@@ -19,7 +19,12 @@ def update(
     skipped = len(X.starts) - 1 - height
     active = _rows_in_reach(XT, F, skipped + height)[skipped:]
     starts, (at, value) = np.zeros(height + 1, np.uint32), _room(len(A.at) + len(A.at) // 4 + k)
-    a, g, step, entry = np.zeros(k, np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32)
+    a, g, step, entry = (
+        np.zeros(k, np.float32),
+        np.zeros(k, np.float32),
+        np.zeros(k, np.float32),
+        np.zeros(k, np.float32),
+    )
     for t in range(k):
         step[t] = stride / G[t, t] if G[t, t] > 0 else 0
         entry[t] = floor[t] / step[t] if G[t, t] > 0 else np.inf
@@ -113,7 +118,7 @@ def _gather(X: Rows, F: Rows, r: int, g: np.ndarray) -> None:
 
 
 @helper
-def _subtract(g: np.ndarray, amount: float, G: np.ndarray, t: int) -> None:
+def _subtract(g: np.ndarray, amount: float, G: np.ndarray, t: np.uint32) -> None:
     for s in range(len(g)):
         g[s] -= amount * G[t, s]
 

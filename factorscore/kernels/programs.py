@@ -73,7 +73,14 @@ def _part(X: Rows, first: int, stop: int) -> Rows:
 
 @helper
 def _fit(
-    X: Rows, XT: Rows, row_scale: np.ndarray, column_scale: np.ndarray, U: np.ndarray, floor_share: float, least_gain: float, most: int
+    X: Rows,
+    XT: Rows,
+    row_scale: np.ndarray,
+    column_scale: np.ndarray,
+    U: np.ndarray,
+    floor_share: float,
+    least_gain: float,
+    most: int,
 ) -> tuple[Rows, Rows, int]:
     V, k = _times_dense(XT, U), U.shape[1]
     (U_squares, U_peaks), (V_squares, V_peaks) = _signed_parts(U, row_scale), _signed_parts(V, column_scale)

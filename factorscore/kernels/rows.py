@@ -111,7 +111,11 @@ def _only(X: Rows, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     size = 0
     for flag in kept:
         size += flag
-    starts, at, value = np.zeros(len(X.starts), np.uint32), np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
+    starts, at, value = (
+        np.zeros(len(X.starts), np.uint32),
+        np.empty(size + 1, np.uint32),
+        np.empty(size + 1, np.float32),
+    )
     size = 0
     for r in range(len(starts) - 1):
         for e in range(X.starts[r], X.starts[r + 1]):

@@ -7,7 +7,7 @@ from factorscore.kernels.rows import Rows
 
 
 @helper
-def _draw(state: np.uint64, choices: int) -> tuple[np.uint64, int]:
+def _draw(state: np.uint64, choices: int) -> tuple[np.uint64, np.int64]:
     """Knuth's 64-bit linear congruential generator, read from its high half."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return state, np.int64(((state >> np.uint64(32)) * np.uint64(choices)) >> np.uint64(32))
@@ -15,7 +15,14 @@ def _draw(state: np.uint64, choices: int) -> tuple[np.uint64, int]:
 
 @kernel
 def pca_epoch(
-    X: Rows, order: np.ndarray, hashes: np.ndarray, mean: np.ndarray, chance: np.ndarray, old_Z: np.ndarray, old_W: np.ndarray, rate: float
+    X: Rows,
+    order: np.ndarray,
+    hashes: np.ndarray,
+    mean: np.ndarray,
+    chance: np.ndarray,
+    old_Z: np.ndarray,
+    old_W: np.ndarray,
+    rate: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A step of O(k) on X ≈ mean + Z Wᵀ for each entry, and for as many empty cells.
 
@@ -36,7 +43,7 @@ def pca_epoch(
 
 
 @helper
-def _pca_step(Z: np.ndarray, W: np.ndarray, r: int, c: int, target: float, rate: float) -> None:
+def _pca_step(Z: np.ndarray, W: np.ndarray, r: int, c: int, target: np.float32, rate: np.float32) -> None:
     guess = size = np.float32(0)
     for t in range(Z.shape[1]):
         guess += Z[r, t] * W[c, t]
@@ -50,7 +57,14 @@ def _pca_step(Z: np.ndarray, W: np.ndarray, r: int, c: int, target: float, rate:
 
 @kernel
 def cbow_epoch(
-    X: Rows, order: np.ndarray, hashes: np.ndarray, program: np.ndarray, holds: Rows, old: np.ndarray, negatives: int, rate: float
+    X: Rows,
+    order: np.ndarray,
+    hashes: np.ndarray,
+    program: np.ndarray,
+    holds: Rows,
+    old: np.ndarray,
+    negatives: int,
+    rate: float,
 ) -> np.ndarray:
     """Predict each field of each paragraph from the mean of the others, against negatives from its program.
 
@@ -58,7 +72,12 @@ def cbow_epoch(
     """
     vectors, k = old.copy(), old.shape[2]
     user = np.full(len(vectors), -1, np.int64)
-    total, context, pull, all_pull = np.zeros(k, np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32)
+    total, context, pull, all_pull = (
+        np.zeros(k, np.float32),
+        np.zeros(k, np.float32),
+        np.zeros(k, np.float32),
+        np.zeros(k, np.float32),
+    )
     for r in order:
         first, stop, state = X.starts[r], X.starts[r + 1], hashes[r]
         if stop - first < 2:
@@ -90,7 +109,9 @@ def cbow_epoch(
 
 
 @helper
-def _logistic_step(vectors: np.ndarray, c: int, context: np.ndarray, pull: np.ndarray, label: float, rate: float) -> None:
+def _logistic_step(
+    vectors: np.ndarray, c: int, context: np.ndarray, pull: np.ndarray, label: np.float32, rate: np.float32
+) -> None:
     score = np.float32(0)
     for t in range(len(context)):
         score += context[t] * vectors[c, 1, t]

@@ -66,7 +66,7 @@ def signed_parts(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def choose_halves(
     U_squares: np.ndarray, V_squares: np.ndarray, U_peaks: np.ndarray, V_peaks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """From `signed_parts` of U and of V = Xᵀ U: the gains that turn the larger half of each into W and H, and its peaks."""
+    """From `signed_parts` of U and of Xᵀ U: the gains that turn the larger halves into W and H, and their peaks."""
     out = np.zeros((4, U_squares.shape[1]), np.float32)
     for t in range(U_squares.shape[1]):
         side = int(U_squares[1, t] * V_squares[1, t] > U_squares[0, t] * V_squares[0, t])

@@ -5,13 +5,14 @@ and saves iterations. The second takes exact steps and keeps all but dust, since
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from factorscore.kernels.nmf import gram_and_peaks, times_sparse, update
 from factorscore.kernels.rows import Rows
-from factorscore.models.canonical import DUST, Canonical
+from factorscore.models.canonical import Canonical
 from factorscore.models.fits import Factors, Summary
 from factorscore.models.problem import Problem
 from factorscore.runtime.sizes import Sized
@@ -41,6 +42,7 @@ class Descent(Sized):
     """All that the merge knows after an accepted iteration."""
 
     max_iter: int
+    fine_floor: float
     shared_H: sp.csr_array
     H_gram: np.ndarray
     W_peaks: np.ndarray
@@ -59,10 +61,12 @@ class Descent(Sized):
         return 1.0 if self.fine_from is not None else min(OVERSHOOT, 1 + 0.1 * len(self.explained))
 
     def floor(self, peaks: np.ndarray) -> np.ndarray:
-        return peaks * np.float32(COARSE_FLOOR if self.fine_from is None else DUST)
+        return peaks * np.float32(COARSE_FLOOR if self.fine_from is None else self.fine_floor)
 
     def has_settled(self) -> bool:
-        window, since, gain = (COARSE_WINDOW, 0, COARSE_GAIN) if self.fine_from is None else (FINE_WINDOW, self.fine_from, FINE_GAIN)
+        window, since, gain = (
+            (COARSE_WINDOW, 0, COARSE_GAIN) if self.fine_from is None else (FINE_WINDOW, self.fine_from, FINE_GAIN)
+        )
         history = self.explained[since:]
         return len(history) > window and history[-1] - history[-1 - window] <= gain * history[-1]
 
@@ -141,8 +145,13 @@ class _UpdateH(UpdateW):
         explained = 2 * slack + float(np.vdot(self.W_gram, gram))
         if now.explained and explained < now.explained[-1] * (1 - ROUNDING):
             return replace(now, undo=True).next_stage()
-        history = (*now.explained, explained)
-        return Descent(now.max_iter, self.shared_H, gram, self.W_peaks, peaks.value, history, now.fine_from).next_stage()
+        new: dict[str, Any] = {
+            "shared_H": self.shared_H,
+            "H_gram": gram,
+            "W_peaks": self.W_peaks,
+            "H_peaks": peaks.value,
+        }
+        return replace(now, **new, explained=(*now.explained, explained), undo=False).next_stage()
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,10 @@ class Train(Stage):
 
     def work(self, state: Block) -> tuple[tuple, tuple]:
         X, rows, layout = self.trainer.view.shown(state), self.trainer.view.rows(state), state.layout
-        return (Block(X, layout), rows), (int(rows.sum()), SomeRows(layout.shared_ids, _column_sums(X)[: layout.shared]))
+        return (Block(X, layout), rows), (
+            int(rows.sum()),
+            SomeRows(layout.shared_ids, _column_sums(X)[: layout.shared]),
+        )
 
     def advance(self, total: tuple) -> Stage:
         return _Epoch(self.trainer, 0, None, total)

@@ -1,14 +1,31 @@
 """What every model gives: factors on the blocks, and a summary on the client."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.rows import only
+from factorscore.kernels.factors import column_sizes, reaches
+from factorscore.kernels.rows import Rows, only
 from factorscore.runtime.graph import Spread
 from factorscore.runtime.sizes import Sized
+from factorscore.runtime.sums import Largest
+
+
+class Sizes(NamedTuple):
+    """Of each factor's loadings, whatever their sign."""
+
+    peak: np.ndarray
+    squares: np.ndarray
+    total: np.ndarray
+    flagged: np.ndarray  # the total in flagged rows
+
+
+def sizes_of(loadings: sp.csr_array, flagged: np.ndarray | None = None) -> Sizes:
+    flagged = np.zeros(loadings.shape[0], bool) if flagged is None else flagged
+    return Sizes(*column_sizes(Rows.of(loadings), loadings.shape[1], flagged))
 
 
 @dataclass(frozen=True)
@@ -33,6 +50,15 @@ class Factors(Sized):
         ones, mean = np.ones((self.W.shape[0], 1), np.float32), self.mean[:, None].astype(np.float32)
         W, H = (sp.hstack([part, sp.csr_array(last)], format="csr") for part, last in ((self.W, ones), (self.H, mean)))
         return Factors.of(W, H, self.owned)
+
+    def peaks(self) -> tuple[Largest, Largest]:
+        """Each factor's largest loading in W, and in H."""
+        return Largest(sizes_of(self.W).peak), Largest(sizes_of(self.H).peak)
+
+    def above(self, W_floor: np.ndarray, H_floor: np.ndarray) -> "Factors":
+        """Without the loadings that are smaller than their factor's floor."""
+        in_W, in_H = reaches(Rows.of(self.W), W_floor), reaches(Rows.of(self.H), H_floor)
+        return replace(self, W=only(self.W, in_W), H=only(self.H, in_H), counted=self.counted[in_H])
 
     def own_H(self) -> sp.csr_array:
         return self.H if self.counted.all() else only(self.H, self.counted)

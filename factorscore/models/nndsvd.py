@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from factorscore.kernels.nmf import gram_and_peaks
 from factorscore.kernels.rows import Rows
 from factorscore.kernels.svd import choose_halves, large_parts, signed_parts, times_dense
+from factorscore.models.canonical import DUST
 from factorscore.models.descent import COARSE_FLOOR, Descent, Iterate, UpdateW, spread_shared
 from factorscore.models.problem import Problem
 from factorscore.models.svd import Basis, Spectrum, SvdGoal
@@ -25,7 +26,11 @@ class NmfStart(SvdGoal):
     shared_columns: int
 
     def next_stage(self, spectrum: Spectrum) -> Stage | None:
-        return self.descend(spectrum) if spectrum.passes >= MOST_PASSES or spectrum.has_settled(self.k, LEAST_GAIN) else None
+        return (
+            self.descend(spectrum)
+            if spectrum.passes >= MOST_PASSES or spectrum.has_settled(self.k, LEAST_GAIN)
+            else None
+        )
 
     def descend(self, spectrum: Spectrum) -> Stage:
         return self.start_from(spectrum, self.k)
@@ -73,12 +78,12 @@ class _Measure(Stage):
         W_gain, H_gain, W_peaks, H_peaks = choose_halves(U_squares, V_squares, U_peaks.value, V_peaks.value)
         shared = Rows(*large_parts(self.shared.values, H_gain, COARSE_FLOOR * H_peaks, ones))
         shared_H = spread_shared(shared, self.shared.numbers, self.goal.shared_columns, k)
-        return _Seed(self.goal.max_iter, W_gain, H_gain, W_peaks, H_peaks, shared_H)
+        return _Seed(self.goal, W_gain, H_gain, W_peaks, H_peaks, shared_H)
 
 
 @dataclass(frozen=True)
 class _Seed(Stage):
-    max_iter: int
+    goal: NmfStart
     W_gain: np.ndarray
     H_gain: np.ndarray
     W_peaks: np.ndarray
@@ -94,4 +99,5 @@ class _Seed(Stage):
     def advance(self, total: np.ndarray) -> Stage:
         ones = np.ones(self.shared_H.shape[0], np.float32)
         H_gram = total + gram_and_peaks(Rows.of(self.shared_H), ones, len(total))[0]
-        return UpdateW(Descent(self.max_iter, self.shared_H, H_gram, self.W_peaks, self.H_peaks))
+        fine_floor = DUST if self.goal.view.ranks_cells else COARSE_FLOOR
+        return UpdateW(Descent(self.goal.max_iter, fine_floor, self.shared_H, H_gram, self.W_peaks, self.H_peaks))

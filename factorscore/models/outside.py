@@ -41,7 +41,7 @@ class Given(Model):
     H: Any
 
     name = "given"
-    undefined = {"uses_explained": SIGNED} | dict.fromkeys(  # noqa: RUF012
+    undefined = {"uses_explained": SIGNED} | dict.fromkeys(
         ("auc", "auc_error", "auc_anywhere", "auc_no_factors", "stability"), _NO_REFIT
     )
 
@@ -64,7 +64,9 @@ def _places(extents: list[_Extent]) -> list[tuple[slice, np.ndarray]]:
     shared = np.unique(np.concatenate([extent.shared_ids for extent in extents]))
     places, row, column = [], 0, len(shared)
     for height, shared_ids, private in extents:
-        places.append((slice(row, row + height), np.append(np.searchsorted(shared, shared_ids), column + np.arange(private))))
+        places.append(
+            (slice(row, row + height), np.append(np.searchsorted(shared, shared_ids), column + np.arange(private)))
+        )
         row, column = row + height, column + private
     return places
 
@@ -105,7 +107,9 @@ class _FitWhole(Stage):
         W[rows] = shown_W.toarray() if sp.issparse(shown_W) else shown_W
         iterations, most = int(np.max(getattr(fitted, "n_iter_", 0))), getattr(fitted, "max_iter", None)
         summary = Summary(iterations, most is None or iterations < most)
-        return _Distribute(summary, _as_sparse(W), _as_sparse(fitted.components_.T), getattr(fitted, "mean_", None), places)
+        return _Distribute(
+            summary, _as_sparse(W), _as_sparse(fitted.components_.T), getattr(fitted, "mean_", None), places
+        )
 
     def _fit(self, X: sp.csr_array) -> tuple[Any, Any]:
         from sklearn.base import clone
@@ -114,20 +118,27 @@ class _FitWhole(Stage):
             estimator = clone(self.estimator, safe=False)
             have = estimator.get_params() if hasattr(estimator, "get_params") else {}
             seed = int(self.view.salt) % 2**31 if have.get("random_state") is None else have["random_state"]
-            if wanted := {key: value for key, value in (("n_components", self.k), ("random_state", seed)) if key in have}:
+            if wanted := {
+                key: value for key, value in (("n_components", self.k), ("random_state", seed)) if key in have
+            }:
                 estimator.set_params(**wanted)
             W = estimator.fit_transform(X)
             if estimator.components_.shape != (W.shape[1], X.shape[1]):
                 raise ValueError(f"components_ has shape {estimator.components_.shape}")
         except (TypeError, ValueError, AttributeError) as error:
             raise InputError(
-                f"{type(self.estimator).__name__} could not factorise a sparse {X.shape[0]} × {X.shape[1]} matrix: {error}"
+                f"{type(self.estimator).__name__} could not factorise a "
+                f"sparse {X.shape[0]} × {X.shape[1]} matrix: {error}"
             ) from error
         return estimator, W
 
 
 def _as_sparse(loadings: Any) -> sp.csr_array:
-    result = sp.csr_array(loadings, dtype=np.float32).sorted_indices() if sp.issparse(loadings) else from_dense(np.asarray(loadings))
+    result = (
+        sp.csr_array(loadings, dtype=np.float32).sorted_indices()
+        if sp.issparse(loadings)
+        else from_dense(np.asarray(loadings))
+    )
     if not np.isfinite(result.data).all():
         raise InputError("The factors hold NaN or infinity. Scores need finite loadings.")
     return result
@@ -142,4 +153,6 @@ class _Distribute(Canonical):
 
     def factors(self, state: Block) -> Factors:  # type: ignore[override]
         rows, columns = self.places[state.layout.index]
-        return Factors.of(self.W[rows], self.H[columns], state.layout.owned, None if self.mean is None else self.mean[columns])
+        return Factors.of(
+            self.W[rows], self.H[columns], state.layout.owned, None if self.mean is None else self.mean[columns]
+        )

@@ -53,7 +53,11 @@ class _Subspace(SvdGoal):
 
     def next_stage(self, spectrum: Spectrum) -> Stage | None:
         settled = spectrum.has_settled(self.k, LEAST_GAIN)
-        return _Project(self.k, Summary(spectrum.passes, settled), spectrum) if settled or spectrum.passes >= self.max_iter else None
+        return (
+            _Project(self.k, Summary(spectrum.passes, settled), spectrum)
+            if settled or spectrum.passes >= self.max_iter
+            else None
+        )
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,11 @@ class _PcaSummary(Summary):
     def facts(self) -> dict[str, object]:
         shares = self.strength**2 / self.squares if self.factors else self.strength
         total = {"variance_explained": min(float(shares.sum()), 1.0)} if self.factors else {}
-        return {"variances": (self.strength**2 / max(self.height - 1, 1)).tolist(), "variance_shares": shares.tolist(), **total}
+        return {
+            "variances": (self.strength**2 / max(self.height - 1, 1)).tolist(),
+            "variance_shares": shares.tolist(),
+            **total,
+        }
 
 
 @dataclass(frozen=True)
@@ -130,7 +138,9 @@ class _Project(Stage):
         k = min(self.k, int((values > max(NEGLIGIBLE**2 * values[0], ROUNDING * squares)).sum()))
         turn = np.zeros((len(gram), k + 1))  # V → the components, and last the mean
         turn[:-1, :k], turn[-1, k] = vectors[:, :k] / np.sqrt(values[:k]), 1 / height
-        summary = _PcaSummary(self.summary.iterations, self.summary.converged, height=height, squares=squares - gram[-1, -1] / height)
+        summary = _PcaSummary(
+            self.summary.iterations, self.summary.converged, height=height, squares=squares - gram[-1, -1] / height
+        )
         centre = turn[:, :k].T @ gram @ turn[:, k]
         return _Orient(summary, turn.astype(np.float32), centre.astype(np.float32), shared)
 
@@ -154,7 +164,9 @@ class _Orient(Stage):
 
     def advance(self, total: Largest) -> Stage:
         positive, negative = total.value
-        return _Components(self.summary, np.where(positive >= negative * (1 - 1e-4), 1, -1).astype(np.float32), self.centre)
+        return _Components(
+            self.summary, np.where(positive >= negative * (1 - 1e-4), 1, -1).astype(np.float32), self.centre
+        )
 
 
 @dataclass(frozen=True)
@@ -167,4 +179,6 @@ class _Components(Canonical):
         components = columns[:, :-1] * self.sign
         Z = times_dense(problem.X, components) - np.outer(problem.rows.scale, self.centre * self.sign)
         mean = (columns[:, -1] / problem.columns.scale)[problem.columns.group]
-        return Factors.of(problem.rows.expand(from_dense(Z)), problem.columns.expand(from_dense(components)), problem.owned, mean)
+        return Factors.of(
+            problem.rows.expand(from_dense(Z)), problem.columns.expand(from_dense(components)), problem.owned, mean
+        )

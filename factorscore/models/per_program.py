@@ -107,7 +107,9 @@ class _Deal(Together):
         (small, block), layout = state, state[1].layout
         # A program's loadings count once, in its first block, whichever block owns their columns.
         own = Block(block.X, replace(layout, owned=np.full(len(layout.owned), layout.leads)))
-        return super().work(((layout.index, small), *(own if at in layout.program_hash else None for at in self.programs)))
+        return super().work(
+            ((layout.index, small), *(own if at in layout.program_hash else None for at in self.programs))
+        )
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,11 @@ class _FitSmall(Stage):
     def work(self, state: tuple[int, SmallPrograms]) -> tuple[tuple, tuple]:
         block, small = state[0], state[1].fit_some(self.max_iter)
         done = small.all_done() if not small.waiting else None
-        report = None if done is None else ([np.repeat(small.program_hash, done.ks)], Largest(done.iterations.max(initial=0)))
+        report = (
+            None
+            if done is None
+            else ([np.repeat(small.program_hash, done.ks)], Largest(done.iterations.max(initial=0)))
+        )
         return (block, small), (small.waiting, report)
 
     def advance(self, total: tuple) -> Stage | Done:

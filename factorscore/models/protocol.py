@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import scipy.sparse as sp
+
 from factorscore.models.views import View
 from factorscore.runtime.stages import Fork, Stage
 
@@ -19,6 +21,11 @@ class Shape:
     columns: int
     entries: int
     shared_columns: int  # of the whole corpus
+
+    @classmethod
+    def of(cls, X: sp.csr_array) -> "Shape":
+        """Of a matrix in one block."""
+        return cls(X.shape[0], X.shape[1], X.nnz, 0)
 
     def rank_limit(self, k: int) -> int:
         return min(k, self.paragraphs, self.columns)

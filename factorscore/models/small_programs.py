@@ -55,8 +55,13 @@ class SmallPrograms(Sized):
         # Groups are numbered as they appear, and none spans two programs.
         row_starts = np.append(problem.rows.group[first_rows], problem.X.height).astype(np.int64)
         column_starts = np.append(problem.columns.group[own.indptr[:-1]], problem.XT.height).astype(np.int64)
-        local_X, local_XT = _localised(problem.X, row_starts, column_starts), _localised(problem.XT, column_starts, row_starts)
-        sums = (np.add.reduceat(values, cells.indptr[first_rows], dtype=float) for values in (cells.data, cells.data**2))
+        local_X, local_XT = (
+            _localised(problem.X, row_starts, column_starts),
+            _localised(problem.XT, column_starts, row_starts),
+        )
+        sums = (
+            np.add.reduceat(values, cells.indptr[first_rows], dtype=float) for values in (cells.data, cells.data**2)
+        )
         moments = Moments(np.bincount(program_of_row), np.diff(own.indptr), *sums)
         problem, hashes = replace(problem, X=local_X, XT=local_XT), layout.program_hash[programs]
         return cls(problem, X.shape, rows, own.indices, hashes, row_starts, column_starts, moments)
@@ -79,7 +84,9 @@ class SmallPrograms(Sized):
         values, vectors = row_spectra(problem.XT, *bounds, problem.columns.scale)
         ks = program_ranks(values, np.diff(bounds[0]), Moments(*(part[first:stop] for part in self.moments)))
         scales = problem.rows.scale, problem.columns.scale
-        W, H, iterations = fit_programs(problem.X, problem.XT, *bounds, *scales, vectors, ks, FLOOR, LEAST_GAIN, max_iter)
+        W, H, iterations = fit_programs(
+            problem.X, problem.XT, *bounds, *scales, vectors, ks, FLOOR, LEAST_GAIN, max_iter
+        )
         return replace(self, done=(*self.done, Slice(W, H, ks, iterations)))
 
     def all_done(self) -> Slice:
@@ -91,7 +98,9 @@ class SmallPrograms(Sized):
         done, problem = self.all_done(), self.problem
         W = problem.rows.expand(_diagonal(done.W, np.diff(self.row_starts), done.ks))
         H = problem.columns.expand(_diagonal(done.H, np.diff(self.column_starts), done.ks))
-        return Factors.of(_placed(W, self.rows, self.shape[0]), _placed(H, self.columns, self.shape[1]), np.ones(self.shape[1], bool))
+        return Factors.of(
+            _placed(W, self.rows, self.shape[0]), _placed(H, self.columns, self.shape[1]), np.ones(self.shape[1], bool)
+        )
 
 
 def _localised(X: Rows, own_starts: np.ndarray, other_starts: np.ndarray) -> Rows:

@@ -78,7 +78,9 @@ class RandomBasis(Stage):
         view = self.goal.view
         problem = make_problem(view.shown(state), view.rows(state), state.layout.shared_ids, state.layout.owned)
         hashes = mix(mix(state.layout.row_hash, view.salt), salt("basis"))
-        return report_basis(problem, random_rows(hashes, problem.rows.group, problem.rows.scale, self.goal.width()), self.goal)
+        return report_basis(
+            problem, random_rows(hashes, problem.rows.group, problem.rows.scale, self.goal.width()), self.goal
+        )
 
     def advance(self, total: tuple) -> Stage:
         return _Pass.after(self.goal, first_spectrum(total, self.goal), 0.0)
@@ -114,13 +116,18 @@ class _Pass(Stage):
         lengths, rotation = _orthonormalise(gram, self.goal)
         squares = lengths + self.shift
         spectrum = Spectrum(self.done + 1, np.sqrt(squares), self.values, rotation, shared)
-        return self.goal.next_stage(spectrum) or _Pass.after(self.goal, spectrum, max(self.shift, float(squares[-1]) / 2))
+        return self.goal.next_stage(spectrum) or _Pass.after(
+            self.goal, spectrum, max(self.shift, float(squares[-1]) / 2)
+        )
 
 
 def report_basis(problem: Problem, Y: np.ndarray, goal: SvdGoal) -> tuple[Basis, tuple]:
     if goal.centred:
         Y[:, -1] = problem.rows.scale  # the vector of ones, on merged rows
-    return Basis(problem, Y), ((Y.T @ Y).astype(np.float64), SomeRows(problem.shared_ids, times_dense(problem.shared_XT, Y)))
+    return Basis(problem, Y), (
+        (Y.T @ Y).astype(np.float64),
+        SomeRows(problem.shared_ids, times_dense(problem.shared_XT, Y)),
+    )
 
 
 def _orthonormalise(gram: np.ndarray, goal: SvdGoal) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,8 @@ class View:
     name: str
     salt: np.uint64  # for the view's own choices, and those of the model that is fitted to it
 
+    ranks_cells = True  # so even its fit's tiniest loadings matter
+
     def rows(self, block: Block) -> np.ndarray:
         """Which paragraphs are shown."""
         return np.ones(block.X.shape[0], bool)
@@ -43,6 +45,8 @@ class Holdout(View):
 
 @dataclass(frozen=True)
 class Sample(View):
+    ranks_cells = False  # only the cosines of its factors are used
+
     def rows(self, block: Block) -> np.ndarray:
         return below(mix(block.layout.row_hash, self.salt), SAMPLE_SHARE)
 

@@ -29,7 +29,8 @@ class Word2Vec(Model):
     name = "word2vec"
     has_factors = False
     undefined = dict.fromkeys(("fidelity", "variance_explained", "uses_explained"), _NO_REBUILD) | dict.fromkeys(
-        ("coverage", "distinctness", "focus", "reach", "median_programs", "usage_reach", "programs_reached"), _NO_FACTORS
+        ("coverage", "distinctness", "focus", "reach", "median_programs", "usage_reach", "programs_reached"),
+        _NO_FACTORS,
     )
 
     def first_stage(self, k: int, view: View, shape: Shape) -> Stage:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+from dask.utils import key_split
 from distributed import Client, Future, KilledWorker
 
 from factorscore.errors import InputError, RunError
@@ -74,10 +75,14 @@ class Cluster(Runtime):
         homes: dict[str | None, dict] = defaultdict(dict, {None: collection_tasks(needed)})
         for node in needed:
             if node.task is not None:
-                homes[None if node.home is None else threads[int(node.home * len(threads) + 1e-9)]][node.key] = node.task
+                homes[None if node.home is None else threads[int(node.home * len(threads) + 1e-9)]][node.key] = (
+                    node.task
+                )
         # A home is a preference: a task bound to a worker would wait for ever once that worker is gone.
         layers = {
-            f"factorscore-{home}": MaterializedLayer(tasks, {"workers": [home], "allow_other_workers": True} if home else None)
+            f"factorscore-{home}": MaterializedLayer(
+                tasks, {"workers": [home], "allow_other_workers": True} if home else None
+            )
             for home, tasks in homes.items()
         }
         graph = HighLevelGraph(layers, {name: set() for name in layers})
@@ -113,7 +118,7 @@ class Cluster(Runtime):
             yield
         except KilledWorker as error:
             raise RunError(
-                f"Workers kept dying on the task {error.task[0]}, most likely for lack of memory. "
+                f"Workers kept dying on the task {key_split(error.task)}, most likely for lack of memory. "
                 "Give them more, or lower --block-entries."
             ) from None
         except (InputError, RunError):

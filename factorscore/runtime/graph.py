@@ -60,7 +60,9 @@ def each(function: Callable[..., T], *args: Any) -> Spread[T]:
     """One call for each block. A Spread gives each call its own block's node; other arguments go to them all."""
     count = next(len(argument) for argument in args if isinstance(argument, Spread))
     return Spread(
-        call(function, *(argument[i] if isinstance(argument, Spread) else argument for argument in args), home=i / count)
+        call(
+            function, *(argument[i] if isinstance(argument, Spread) else argument for argument in args), home=i / count
+        )
         for i in range(count)
     )
 
@@ -74,7 +76,12 @@ def partitions(frame: Any) -> Spread:
 
 def exchange(parcels: Sequence[Node], destinations: int) -> Spread:
     """Turn each sender's list of parcels, one for each destination, into each destination's list of parcels."""
-    return Spread([sender.part(i) for sender in parcels] for i in range(destinations))  # type: ignore[misc]
+    return by_block([sender.part(i) for sender in parcels] for i in range(destinations))
+
+
+def by_block(arguments: Iterable[Any]) -> Spread:
+    """Any argument that differs from block to block, such as a number or a list of nodes."""
+    return Spread(arguments)
 
 
 def tree(merge: Callable[[list[T]], T], nodes: Sequence[Node[T]], name: str) -> Node[T]:

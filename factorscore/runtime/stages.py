@@ -22,10 +22,10 @@ TASK_SECONDS = 0.5  # a running task cannot be cancelled
 
 
 class Stage(Sized, ABC):
-    """What all blocks are told. Neither it nor a block's state is ever changed: a lost worker's steps are replayed."""
+    """What all blocks are told. Neither it nor a state is ever changed: a lost worker's steps are replayed."""
 
     def merge_home(self) -> float | None:
-        """Where the chain that this stage starts does its merges: None if they are so slow that any worker is better."""
+        """Where the chain that this stage starts merges: None if that is so slow that any free worker is better."""
         return 0
 
     @abstractmethod
@@ -67,9 +67,9 @@ def run_here(stage: Stage | Done, state: Any, seconds: float = math.inf) -> tupl
 
 
 def _run_whole(runtime: Runtime, stage: Stage, start: Node, note: Note) -> Outcome:
-    pair = call(run_here, stage, start, TASK_SECONDS, name="fit")
+    pair: Node = call(run_here, stage, start, TASK_SECONDS, name="fit")
     while True:
-        pair, status = runtime.keep([pair, call(_pair_status, pair)])
+        (pair,), (status,) = runtime.keep_all([pair], [call(_pair_status, pair)])
         if isinstance(report := runtime.fetch(status), Done):
             # A replay may get less far in the same time, so this last task runs on to the end.
             return report.summary, Spread([call(_resume, pair, math.inf, name="fit").part(1)])
@@ -101,7 +101,9 @@ class _Crew(Sized):
 def _run_split(runtime: Runtime, first: Stage, start: Spread, note: Note) -> Outcome:
     blocks, slots = len(start), runtime.slots()
     members = [list(group) for _, group in groupby(range(blocks), lambda block: block * slots // blocks)]
-    crews = [call(_muster, group[0], [start[block] for block in group], home=group[0] / blocks) for group in members]
+    crews: list[Node] = [
+        call(_muster, group[0], [start[block] for block in group], home=group[0] / blocks) for group in members
+    ]
     stage: Any = first
     while True:
         for _ in range(runtime.steps_per_trip):
@@ -122,7 +124,8 @@ def _muster(first: int, states: list[Any]) -> _Crew:
 
 
 def _fit_blocks(stage: Stage | Done, crew: _Crew) -> _Crew:
-    states, messages = [], {}
+    states = []
+    messages: Subtotals = {}
     with one_blas_thread():
         for block, before in enumerate(crew.states, crew.first):
             after, message = _work(stage, before)

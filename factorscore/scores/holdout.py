@@ -59,7 +59,9 @@ def _held_by_name(layout: Layout) -> np.ndarray:
     return order[reorder_columns(layout.holds, order).indices]
 
 
-def holdout_scores(runtime: Runtime, blocks: Spread[Block], view: Holdout, refit: Fit, shape: Shape) -> dict[str, float]:
+def holdout_scores(
+    runtime: Runtime, blocks: Spread[Block], view: Holdout, refit: Fit, shape: Shape
+) -> dict[str, float]:
     probes, factors = each(make_probe, blocks, view), each(Factors.predictive, refit.factors)
     sample = sample_columns(blocks, factors, view.salt, ANYWHERE_COLUMNS / shape.columns)
     cut_counts = tree(add_all, each(_count_cut_program, blocks, view), "count-uses-sum")
@@ -104,7 +106,9 @@ def _score_by_popularity(block: Block, probe: Probe, view: Holdout, cut_counts: 
 
 def sample_columns(blocks: Spread[Block], factors: Spread[Factors], salt: np.uint64, chance: float) -> Node[tuple]:
     """Some columns' hashes, ascending, and their loadings."""
-    return call(_stack_sample, tree(add_all, each(_sample_columns, blocks, factors, salt, chance), "sample-columns-sum"))
+    return call(
+        _stack_sample, tree(add_all, each(_sample_columns, blocks, factors, salt, chance), "sample-columns-sum")
+    )
 
 
 def _sample_columns(block: Block, factors: Factors, salt: np.uint64, chance: float) -> list[tuple]:

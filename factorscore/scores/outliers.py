@@ -12,10 +12,10 @@ import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, Labels, select_columns
 from factorscore.kernels.factors import expected_squares
-from factorscore.kernels.rows import Rows, only, product_at, row_of_each
+from factorscore.kernels.rows import Rows, product_at, row_of_each
 from factorscore.models.fits import Factors, Fit
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, each, tree
+from factorscore.runtime.graph import Spread, by_block, each, tree
 from factorscore.scores.tops import Peaks
 
 WORST = 20
@@ -30,7 +30,7 @@ def find_outliers(
 ) -> pa.Table:
     """`rounds` gives each round's threshold, fit and peaks."""
     thresholds, fits, peaks = zip(*rounds, strict=True)
-    factors = Spread(map(list, zip(*(fit.factors for fit in fits), strict=True)))  # type: ignore[arg-type]
+    factors = by_block(map(list, zip(*(fit.factors for fit in fits), strict=True)))
     found = each(_find_outliers, ones, labels, factors, thresholds, peaks)
     return runtime.fetch(tree(_worst, found, "find-outliers-merge"))
 
@@ -50,16 +50,22 @@ def _find_outliers(
     rows = np.union1d(*(np.argsort(-values, kind="stable")[:WORST] for values in (error, missing)))
     rows = rows[error[rows] > LEAST_ERROR]
     surprises = [_surprises(Block(X, layout), labels, W, H, r) for r in rows]
-    table = labels.rows(layout, rows) | {"uses": np.diff(X.indptr)[rows], "error": error[rows], "missing": missing[rows]}
+    table = labels.rows(layout, rows) | {
+        "uses": np.diff(X.indptr)[rows],
+        "error": error[rows],
+        "missing": missing[rows],
+    }
     for i, name in enumerate(("unexpected_fields", "missing_fields")):
         table[name] = pa.array([found[i] for found in surprises], pa.list_(pa.string()))
     return _worst([pa.table(table)])
 
 
-def _large(factors: Factors, threshold: int, peaks: Peaks, occurrences: np.ndarray) -> tuple[sp.csr_array, sp.csr_array]:
+def _large(
+    factors: Factors, threshold: int, peaks: Peaks, occurrences: np.ndarray
+) -> tuple[sp.csr_array, sp.csr_array]:
     """A round's large loadings, with H on the columns of the last round."""
-    whole = factors.predictive()
-    W, H = (only(A, np.abs(A.data) >= FLOOR * np.append(peak, 0)[A.indices]) for A, peak in zip((whole.W, whole.H), peaks, strict=True))
+    large = factors.above(FLOOR * peaks.W, FLOOR * peaks.H).predictive()
+    W, H = large.W, large.H
     starts = H.indptr[np.append(0, np.cumsum(occurrences >= threshold))]
     return W, sp.csr_array((H.data, H.indices, starts), (len(occurrences), H.shape[1]))
 
@@ -84,5 +90,9 @@ def _worst(parts: list[pa.Table]) -> pa.Table:
         table = table.drop_columns({f"{score}_rank"} & set(table.column_names))
         table = table.sort_by([(score, "descending"), ("program", "ascending"), ("paragraph", "ascending")])
         rank = np.arange(1, len(table) + 1, dtype=np.int32)
-        table = table.append_column(f"{score}_rank", pa.array(rank, mask=(rank > WORST) | (table[score].to_numpy() <= LEAST_ERROR)))
-    return table.filter(np.logical_or(*(table[f"{score}_rank"].is_valid().to_numpy() for score in ("error", "missing"))))
+        table = table.append_column(
+            f"{score}_rank", pa.array(rank, mask=(rank > WORST) | (table[score].to_numpy() <= LEAST_ERROR))
+        )
+    return table.filter(
+        np.logical_or(*(table[f"{score}_rank"].is_valid().to_numpy() for score in ("error", "missing")))
+    )

@@ -11,11 +11,9 @@ from factorscore.corpus.blocks import Block, Labels
 from factorscore.kernels.factors import top_rows
 from factorscore.kernels.hashing import find_hashes
 from factorscore.kernels.rows import Rows, ones_at, product_at, row_of_each, values_at
-from factorscore.models.canonical import peaks
-from factorscore.models.fits import Factors, Fit
+from factorscore.models.fits import Factors, Fit, sizes_of
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Spread, each, tree
-from factorscore.runtime.sums import Largest
 
 TOP = 20
 FACTORS_AT_ONCE = 2048  # each may span every program
@@ -42,7 +40,7 @@ class Tops:
 
 
 def find_peaks(runtime: Runtime, fit: Fit) -> Peaks:
-    return Peaks(*(part.value for part in runtime.total(each(_find_peaks, fit.factors))))
+    return Peaks(*(part.value for part in runtime.total(each(Factors.peaks, fit.factors))))
 
 
 def find_tops(runtime: Runtime, blocks: Spread[Block], labels: Spread[Labels], fit: Fit, largest: Peaks) -> Tops:
@@ -52,10 +50,6 @@ def find_tops(runtime: Runtime, blocks: Spread[Block], labels: Spread[Labels], f
     fields, paragraphs = (table.drop_columns(["grade", "hash"]) for table in runtime.fetch(best))
     top_loading = np.bincount(fields["factor"].to_numpy() - 1, np.abs(fields["loading"].to_numpy()), len(loading))
     return Tops(fields, paragraphs, covered, (top_loading / loading).clip(max=1), programs, in_classes / loading)
-
-
-def _find_peaks(factors: Factors) -> tuple[Largest, Largest]:
-    return Largest(peaks(factors.W)), Largest(peaks(factors.H))
 
 
 def _top_candidates(block: Block, labels: Labels, factors: Factors, largest: Peaks) -> tuple[pa.Table, pa.Table]:
@@ -74,7 +68,12 @@ def _best_rows(A: sp.csr_array, order: np.ndarray, largest: np.ndarray, hashes: 
     factor, place = np.nonzero(rows >= 0)
     row = rows[factor, place]
     loading = values_at(A, row, factor)
-    return row, {"factor": factor.astype(np.int32) + 1, "loading": loading, "grade": grades[factor, place], "hash": hashes[row]}
+    return row, {
+        "factor": factor.astype(np.int32) + 1,
+        "loading": loading,
+        "grade": grades[factor, place],
+        "hash": hashes[row],
+    }
 
 
 def _merge_tops(parts: list[tuple[pa.Table, pa.Table]]) -> tuple[pa.Table, pa.Table]:
@@ -95,9 +94,8 @@ def _measure_tops(block: Block, factors: Factors, best: tuple[pa.Table, pa.Table
     covered = np.count_nonzero(product_at(top_W, top_H, rows[row_of_each(entries)], entries.indices))
     by_factor, held = top_H.T.tocsr(), layout.holds.T.tocsr()
     spans = [np.diff((by_factor[t : t + FACTORS_AT_ONCE] @ held).indptr) for t in range(0, k, FACTORS_AT_ONCE)]
-    size = np.abs(H.data).astype(float)
-    in_classes = np.bincount(H.indices, size * layout.joins[row_of_each(H)], k)
-    return covered, np.concatenate(spans) * layout.leads, np.bincount(H.indices, size, k), in_classes
+    sizes = sizes_of(H, layout.joins)
+    return covered, np.concatenate(spans) * layout.leads, sizes.total, sizes.flagged
 
 
 def _marks(table: pa.Table, hashes: np.ndarray, k: int) -> sp.csr_array:

@@ -15,7 +15,9 @@ STRONG_USER = 0.5
 USER = 0.1
 
 
-def find_users(runtime: Runtime, blocks: Spread[Block], labels: Spread[Labels], fit: Fit, peaks: np.ndarray) -> pa.Table:
+def find_users(
+    runtime: Runtime, blocks: Spread[Block], labels: Spread[Labels], fit: Fit, peaks: np.ndarray
+) -> pa.Table:
     """A row for each factor and program with a user: its `users`, its `strong_users`, and the largest `share`."""
     parts = each(_list_users, blocks, labels, fit.factors, peaks)
     users = runtime.fetch(tree(_merge_users, parts, "list-users-merge"))

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-import factorscore
 from factorscore.analysis.fitting import Checkpoints
 from factorscore.analysis.settings import Settings
 from factorscore.corpus.blocks import Blocks
@@ -27,7 +26,11 @@ class StoredFits(Checkpoints):
     def __init__(self, folder: Folder, run: str, runtime: Runtime, blocks: Blocks, settings: Settings) -> None:
         self._folder, self._run, self._runtime, self._blocks = folder, run, runtime, len(blocks.chunks)
         self._key = _key(blocks, settings)
-        marks = (name.removesuffix(".json") for name in folder.files() if f"/fits/{self._key}-" in name and name.endswith(".json"))
+        marks = (
+            name.removesuffix(".json")
+            for name in folder.files()
+            if f"/fits/{self._key}-" in name and name.endswith(".json")
+        )
         self._finished = {stem.rpartition(f"{self._key}-")[2]: stem for stem in marks}
         if self._finished:
             runtime.progress.say(f"Resuming: {len(self._finished)} finished fits are kept in {folder.name}")
@@ -35,14 +38,16 @@ class StoredFits(Checkpoints):
     def load(self, name: str) -> Fit | None:
         if name not in self._finished:
             return None
-        stem, factors = self._folder / self._finished[name], Spread()
+        stem, factors = self._folder / self._finished[name], Spread[Factors]()
         try:
             summary = _summary(json.loads(self._folder.fs.cat_file(f"{stem}.json")))
             for block in range(self._blocks):
                 packed = self._folder.fs.cat_file(f"{stem}-{block}.npz")
                 if zipfile.ZipFile(io.BytesIO(packed)).testzip():
                     return None
-                with warnings.catch_warnings(action="ignore"):  # of a large graph: scattered data would die with a worker
+                with warnings.catch_warnings(
+                    action="ignore"
+                ):  # of a large graph: scattered data would die with a worker
                     factors += self._runtime.keep([call(_unpack_fit, packed, home=block / self._blocks)])
         except (OSError, ValueError, zipfile.BadZipFile):  # cut short by the crash, or just cleared away by its own run
             return None
@@ -65,21 +70,25 @@ class StoredFits(Checkpoints):
 
 def _key(blocks: Blocks, settings: Settings) -> str:
     """Changes with the input, its blocks, any setting, and our own code."""
-    digest = hashlib.sha256(repr((blocks.block_fingerprints, settings.to_dict(), factorscore.__version__)).encode())
-    for source in sorted(Path(factorscore.__file__).parent.rglob("*.py")):
+    digest = hashlib.sha256(repr((blocks.block_fingerprints, settings.to_dict())).encode())
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
 
 def _summary(values: list) -> Summary:
     iterations, converged, strength, programs, facts = values
-    return Summary(iterations, converged, np.array(strength), None if programs is None else np.array(programs, np.uint64), facts)
+    return Summary(
+        iterations, converged, np.array(strength), None if programs is None else np.array(programs, np.uint64), facts
+    )
 
 
 def _pack_fit(factors: Factors) -> bytes:
     arrays = {name: value for name in ("counted", "mean", "owned") if (value := getattr(factors, name)) is not None}
     for name, matrix in (("W", factors.W), ("H", factors.H)):
-        arrays |= {f"{name}_{part}": np.asarray(getattr(matrix, part)) for part in ("data", "indices", "indptr", "shape")}
+        arrays |= {
+            f"{name}_{part}": np.asarray(getattr(matrix, part)) for part in ("data", "indices", "indptr", "shape")
+        }
     np.savez(stream := io.BytesIO(), **arrays)
     return stream.getvalue()
 
@@ -87,7 +96,10 @@ def _pack_fit(factors: Factors) -> bytes:
 def _unpack_fit(packed: bytes) -> Factors:
     with np.load(io.BytesIO(packed)) as arrays:
         W, H = (
-            sp.csr_array(tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr")), tuple(arrays[f"{name}_shape"]))
+            sp.csr_array(
+                tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr")),
+                tuple(arrays[f"{name}_shape"]),
+            )
             for name in "WH"
         )
         return Factors(W, H, arrays["counted"], arrays.get("mean"), arrays.get("owned"))

@@ -1,4 +1,4 @@
-"""A results folder. Each run writes under `runs/`, and one replaced file, `scorecard.json`, names the run that counts."""
+"""A results folder. Each run writes under `runs/`, and then replaces `scorecard.json`, which names it."""
 
 import hashlib
 import json
@@ -21,12 +21,14 @@ from factorscore.corpus.tables.files import Location, open_location, reporting, 
 from factorscore.errors import InputError
 
 SCORECARD, REPORT, SWEEP = "scorecard.json", "report.html", "sweep.json"
-TABLES = ("factors", "top_fields", "top_paragraphs", "programs", "fields", "paragraphs", "outliers")
+TABLES = ("factors", "top_fields", "top_paragraphs", "programs", "large_fields", "fields", "paragraphs", "outliers")
 ABANDONED_AFTER = timedelta(days=3)
 
 _STAMP = "%Y%m%dT%H%M%SZ"
 _RUN = r"runs/(\d{8}T\d{6}Z)-([0-9a-f]{8})-(\d+)-[0-9a-f]{4}"
-_IN_RUN = rf"started|({'|'.join(TABLES)}|suggested_classes)\.parquet|suggested\.toml|fits/[0-9a-f]{{16}}-[\w-]+\.(npz|json)"
+_IN_RUN = (
+    rf"started|({'|'.join(TABLES)}|suggested_classes)\.parquet|suggested\.toml|fits/[0-9a-f]{{16}}-[\w-]+\.(npz|json)"
+)
 _OURS = re.compile(rf"(({_RUN}/)?({SCORECARD}|{REPORT})|sweep\.(json|png)|{_RUN}/({_IN_RUN}))(\.[0-9a-f]{{32}}\.tmp)?")
 _HARMLESS = re.compile(r"(.*/)?(\.DS_Store|\.nfs\w+)|lost\+found/.*|(.*/)?")  # the system's own, and folder markers
 
@@ -55,7 +57,8 @@ class Folder:
             foreign += [name for name in files if name == REPORT or (name == "sweep.png" and SWEEP not in files)]
         if foreign:
             raise InputError(
-                f"{self.name} holds files that are not factorscore's, such as {foreign[0]!r}. Name an empty or a new folder."
+                f"{self.name} holds files that are not factorscore's, "
+                f"such as {foreign[0]!r}. Name an empty or a new folder."
             )
         self.scorecard()
         self.document(SWEEP)
@@ -79,8 +82,12 @@ class Folder:
 
     def scorecard(self, run: str | None = None) -> dict[str, Any] | None:
         card = self.document(f"{run}/{SCORECARD}" if run else SCORECARD)
-        if card and not all(re.fullmatch(_RUN, str(name)) for name in (card.get("run"), card.get("last_passed") or card.get("run"))):
-            raise InputError(f"{self.name}/{SCORECARD} names no stored run. Name a folder that --out wrote, or a new one.")
+        if card and not all(
+            re.fullmatch(_RUN, str(name)) for name in (card.get("run"), card.get("last_passed") or card.get("run"))
+        ):
+            raise InputError(
+                f"{self.name}/{SCORECARD} names no stored run. Name a folder that --out wrote, or a new one."
+            )
         return card
 
     def last_passed(self) -> dict[str, Any] | None:
@@ -90,7 +97,10 @@ class Folder:
         if card := self.scorecard(current["last_passed"]):
             return card
         # Two runs ended at once, and the one that passed deleted the run that the other names.
-        return next((card for run in reversed(self.runs()) if (card := self.scorecard(run)) and card["last_passed"] == run), None)
+        return next(
+            (card for run in reversed(self.runs()) if (card := self.scorecard(run)) and card["last_passed"] == run),
+            None,
+        )
 
     def runs(self) -> list[str]:
         return sorted({match[0] for name in self.files() if (match := re.match(_RUN, name))})

@@ -33,10 +33,10 @@ def load_latest(folder: Folder, skip: Collection[str] = ()) -> Stored:
 
 
 def load_reference(folder: Folder) -> Result | None:
-    """The last run that passed its gates, without W. None if there is none yet."""
+    """The last run that passed its gates, without W and H. None if there is none yet."""
     if not folder.scorecard():
         folder.check_ours()  # a mistyped path must not pass as a first night
-    stored = _load(folder, ("paragraphs",), reference=True)
+    stored = _load(folder, LOADINGS, reference=True)
     return stored[0] if stored else None
 
 
@@ -58,19 +58,27 @@ def _load(folder: Folder, skip: Collection[str], reference: bool) -> Stored | No
 
 def _result(folder: Folder, card: dict[str, Any], skip: Collection[str]) -> Result:
     of_run, *of_rounds = ([name for name in names if name not in skip] for names in card["tables"])
-    tables = {name: _read_table(folder, card["run"], name) for name in {name for names in (of_run, *of_rounds) for name in names}}
+    tables = {
+        name: _read_table(folder, card["run"], name)
+        for name in {name for names in (of_run, *of_rounds) for name in names}
+    }
     rounds = []
     for number, (values, names) in enumerate(zip(card["rounds"], of_rounds, strict=True), 1):
-        own = {name: tables[name].filter(pc.equal(tables[name]["round"], number)).drop_columns("round") for name in names}
-        rounds.append(round_from(values, {name: in_memory(table) for name, table in own.items()}))
-    overall = {key: _number(card[key]) for key in ("uses_admitted", "uses_explained", "overall_auc")}
+        own = {
+            name: tables[name].filter(pc.equal(tables[name]["round"], number)).drop_columns("round") for name in names
+        }
+        rounds.append(_round(values, {name: in_memory(table) for name, table in own.items()}))
+    overall: dict[str, Any] = {key: _number(card[key]) for key in ("uses_admitted", "uses_explained", "overall_auc")}
     rest = {key: card[key] for key in ("settings", "fingerprint", "timings")}
-    return Result(Counts(**card["corpus"]), rounds, **overall, **rest, tables={name: in_memory(tables[name]) for name in of_run})
+    return Result(
+        Counts(**card["corpus"]), rounds, **overall, **rest, tables={name: in_memory(tables[name]) for name in of_run}
+    )
 
 
-def round_from(values: dict[str, Any], tables: dict[str, Any]) -> Round:
+def _round(values: dict[str, Any], tables: dict[str, Any]) -> Round:
     known = {item.name: values[item.name] for item in fields(Round) if item.name in values}
-    return Round(**known | {key: _number(known[key]) for key in SCORES if key in known}, tables=tables)
+    known |= {key: _number(known[key]) for key in SCORES if key in known}
+    return Round(**known, tables=tables)
 
 
 def _number(value: float | None) -> float:
@@ -78,8 +86,11 @@ def _number(value: float | None) -> float:
 
 
 def _read_table(folder: Folder, run: str, name: str) -> pa.Table:
-    repeating = {"fields": ["field"], "paragraphs": ["program", "paragraph"]}.get(name, [])
+    repeating = {"fields": ["field"], "large_fields": ["field"], "paragraphs": ["program", "paragraph"]}.get(name, [])
     with folder.fs.open(folder / f"{run}/{name}.parquet", "rb") as stream:
         table = pq.ParquetFile(stream, read_dictionary=repeating, page_checksum_verification=True).read()
-    types = {field.name: CODED if field.name in repeating else TEXT if field.type == pa.string() else field.type for field in table.schema}
+    types = {
+        field.name: CODED if field.name in repeating else TEXT if field.type == pa.string() else field.type
+        for field in table.schema
+    }
     return table.cast(pa.schema(types))

@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import tomli_w
 
-import factorscore
 from factorscore.analysis.results import Result
 from factorscore.analysis.suggestions import clone_classes, hub_patterns
 from factorscore.corpus.names import TEXT
@@ -21,6 +20,7 @@ from factorscore.corpus.tables.files import reporting
 from factorscore.display.report.page import render_report
 from factorscore.errors import InputError, RunError
 from factorscore.store.folder import REPORT, SCORECARD, SWEEP, TABLES, Folder, is_abandoned, new_run_name, to_json
+from factorscore.version import VERSION
 
 _PACKAGES = ("dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy", "sparse")
 
@@ -31,7 +31,9 @@ def storing(folder: Folder) -> Iterator[None]:
         yield
     except OSError as error:
         cause = error.strerror or type(error).__name__
-        raise RunError(f"Cannot write to {folder.name}: {cause}. Its earlier result is intact; mend that and rerun.") from None
+        raise RunError(
+            f"Cannot write to {folder.name}: {cause}. Its earlier result is intact; mend that and rerun."
+        ) from None
 
 
 class RunFolder:
@@ -58,14 +60,19 @@ class RunFolder:
                 for name in self._written:
                     self.folder.remove(name)
 
-    def publish(self, result: Result, is_reference: bool, classes: Iterable[pa.Table], extras: dict[str, Any]) -> dict[str, Any]:
+    def publish(
+        self, result: Result, is_reference: bool, classes: Iterable[pa.Table], extras: dict[str, Any]
+    ) -> dict[str, Any]:
         """Write the result, then point the folder at it. `classes` is the table that the run was given."""
         folder = self.folder
         with storing(folder):
             for name in TABLES:
                 self._write_table(name, _parts(result, name))
             card = result.to_dict() | _provenance(result) | extras | {"suggestions": self._suggest(result, classes)}
-            card |= {"run": self.run, "tables": [list(owner.tables) for owner in (result, *result.rounds)]}
+            card |= {
+                "run": self.run,
+                "tables": [list(result.tables), *(list(round_.tables) for round_ in result.rounds)],
+            }
             report = render_report(result, card, folder.document(SWEEP)).encode()
             self._write(REPORT, report)
             before, reference = folder.scorecard(), folder.last_passed()
@@ -131,7 +138,7 @@ def _parts(result: Result, name: str) -> Iterator[pa.Table]:
 
 
 def _provenance(result: Result) -> dict[str, Any]:
-    versions = {"factorscore": factorscore.__version__, "python": platform.python_version()}
+    versions = {"factorscore": VERSION, "python": platform.python_version()}
     return {
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": versions | {name: metadata.version(name) for name in _PACKAGES},

@@ -20,7 +20,20 @@ RECORDS = {
 ENTITIES = {"ACCT": "ACCOUNT", "CUST": "CUSTOMER", "CARD": "CARD", "TRAN": "TRANSACTION", "LOAN": "LOAN"}
 JOBS = ("OPEN", "UPDT", "VIEW", "LIST", "CLOS", "RPRT")
 STEPS = ("READ", "VALIDATE", "UPDATE", "WRITE", "SHOW", "EXPORT")
-SCRATCH = "WS-INDEX WS-COUNT WS-TOTAL WS-FLAG WS-STATUS WS-TODAY WS-LINE WS-PAGE WS-KEY WS-TEMP WS-EOF WS-RESPONSE".split()
+SCRATCH = [
+    "WS-INDEX",
+    "WS-COUNT",
+    "WS-TOTAL",
+    "WS-FLAG",
+    "WS-STATUS",
+    "WS-TODAY",
+    "WS-LINE",
+    "WS-PAGE",
+    "WS-KEY",
+    "WS-TEMP",
+    "WS-EOF",
+    "WS-RESPONSE",
+]
 
 
 def bank(programs: range, seed: int) -> Tables:

@@ -14,7 +14,9 @@ MASTER_RECORDS = 400
 
 def tables_of(uses: list[tuple[str, str, str]], members: list[tuple[str, str]]) -> Tables:
     usage = {name: texts([row[i] for row in uses]) for i, name in enumerate(("program", "paragraph", "field"))}
-    return pa.table(usage), pa.table({name: texts([row[i] for row in members]) for i, name in enumerate(("field", "class"))})
+    return pa.table(usage), pa.table(
+        {name: texts([row[i] for row in members]) for i, name in enumerate(("field", "class"))}
+    )
 
 
 def planted(programs: range, seed: int) -> Tables:

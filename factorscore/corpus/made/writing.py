@@ -46,7 +46,7 @@ def write_corpus(
     if kind not in KINDS:
         raise InputError(f"Cannot generate {kind!r}. The kinds are {', '.join(KINDS)}.")
     _, usual, per_part = KINDS[kind]
-    if programs is not None and (per_part is None or programs < 1) or seed < 0:
+    if (programs is not None and (per_part is None or programs < 1)) or seed < 0:
         raise InputError("--programs is 1 or more, and scales only random and estate; --seed is 0 or more.")
     fs, folder = open_location(out, options)
     with reporting(f"Cannot write to {out}", "Check the path and your access to it."):

@@ -27,10 +27,14 @@ class Raw:
     partial: bool = False  # the file has more rows than these
 
 
-def raw_of_file(file: File, headers: list[str], read: Callable[[list[int]], pa.Table], kind: Kind, reading: Reading) -> Raw:
+def raw_of_file(
+    file: File, headers: list[str], read: Callable[[list[int]], pa.Table], kind: Kind, reading: Reading
+) -> Raw:
     """`read` gives the columns at some places. A column that the file lacks may be named by its Hive-style folders."""
     stored = kind.match(headers, reading)
-    folders = {key: value for key, value in file.partition_values().items() if kind.match([key], reading).keys() - stored}
+    folders = {
+        key: value for key, value in file.partition_values().items() if kind.match([key], reading).keys() - stored
+    }
     places = kind.locate([*headers, *folders], reading, str(file))
     inside = [place for place in places.values() if place < len(headers)]
     table = read(inside)
@@ -123,7 +127,7 @@ def _uses(columns: Columns, raw: Raw) -> Columns:
 def _split_at_colon(column: pa.DictionaryArray, with_rest: bool = False) -> list[pa.DictionaryArray]:
     """What comes before the first colon (nothing, if there is none), and on request what comes after."""
     text = column.dictionary
-    if not (has_colon := pc.match_substring(text, ":")).true_count == len(text):
+    if (has_colon := pc.match_substring(text, ":")).false_count:
         text = pc.if_else(has_colon, text, pa.scalar(":", TEXT))
     halves = pc.split_pattern(text, ":", max_splits=1)
     parts = [pc.dictionary_encode(pc.list_element(halves, i)) for i in range(1 + with_rest)]

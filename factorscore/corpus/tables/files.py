@@ -53,7 +53,9 @@ class File:
     size: int
 
     def __str__(self) -> str:
-        return self.path if isinstance(self.fs, LocalFileSystem) else without_secrets(self.fs.unstrip_protocol(self.path))
+        return (
+            self.path if isinstance(self.fs, LocalFileSystem) else without_secrets(self.fs.unstrip_protocol(self.path))
+        )
 
     __repr__ = __str__
 
@@ -64,7 +66,9 @@ class File:
     def partition_values(self) -> dict[str, str]:
         """What Hive-style folders say of the rows, as text: `program=007` is not `program=7`."""
         pairs = (folder.partition("=") for folder in self.path.split("/")[:-1] if "=" in folder)
-        return {unquote(key): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, _, value in pairs}
+        return {
+            unquote(key): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, _, value in pairs
+        }
 
     def check_visible(self) -> None:
         """Raise unless this machine sees the same file."""
@@ -82,7 +86,9 @@ def find_files(locations: Sequence[Location], options: dict[str, Any] | None) ->
         with reporting(f"Cannot list {location}", "Check the path and your access to it."):
             found = _files_at(fs, path)
         if not found:
-            raise InputError(f"No table at {without_secrets(location)}. Give a parquet or CSV file, a folder or a glob.")
+            raise InputError(
+                f"No table at {without_secrets(location)}. Give a parquet or CSV file, a folder or a glob."
+            )
         files += found
     return files
 

@@ -6,11 +6,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from factorscore.corpus.names import coded, texts
 from factorscore.corpus.tables.cleaning import Raw, raw_of_file
 from factorscore.corpus.tables.files import File, reporting
 from factorscore.corpus.tables.schema import Kind, Reading
@@ -34,7 +32,11 @@ class RowGroups:
             metadata = pq.read_metadata(stream)
             headers = metadata.schema.to_arrow_schema().names
             raw = raw_of_file(
-                self.file, headers, lambda places: self._read_columns(stream, metadata, [headers[i] for i in places]), kind, reading
+                self.file,
+                headers,
+                lambda places: self._read_columns(stream, metadata, [headers[i] for i in places]),
+                kind,
+                reading,
             )
         return replace(raw, partial=len(raw.columns["field"]) < metadata.num_rows)
 

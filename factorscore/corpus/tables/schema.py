@@ -18,7 +18,9 @@ class Reading:
 
     def __post_init__(self) -> None:
         if unknown := sorted(set(self.columns) - set(COLUMNS)):
-            raise InputError(f"--columns cannot rename {unknown[0]!r}. Write NAME=HEADER, with NAME in {list(COLUMNS)}.")
+            raise InputError(
+                f"--columns cannot rename {unknown[0]!r}. Write NAME=HEADER, with NAME in {list(COLUMNS)}."
+            )
         if self.field_scope not in ("global", "program"):
             raise InputError(f"The field scope is 'global' or 'program', not {self.field_scope!r}.")
         try:

@@ -19,8 +19,12 @@ from factorscore.errors import InputError
 HEADER_WITHIN = 50  # lines
 BATCH_ROWS = 1 << 20
 
-_DIALECT = """header = false, skip = 0, all_varchar = true, null_padding = true, quote = '"', escape = '"', comment = ''"""
-_EVEN_ROWS = "Give every row as many cells as the header, and put names that hold the separator in closed double quotes."
+_DIALECT = (
+    """header = false, skip = 0, all_varchar = true, null_padding = true, quote = '"', escape = '"', comment = ''"""
+)
+_EVEN_ROWS = (
+    "Give every row as many cells as the header, and put names that hold the separator in closed double quotes."
+)
 
 
 @dataclass(frozen=True)
@@ -73,12 +77,17 @@ def _cells(path: Path) -> pa.Table:
     with duckdb.connect(config={"threads": 1}) as database:
         quoted = str(path).replace("'", "''")
         batches = database.sql(f"FROM read_csv('{quoted}', {_DIALECT}, parallel = false, hive_partitioning = false)")
-        coded = [pa.record_batch(list(map(pc.dictionary_encode, b.columns)), b.schema.names) for b in batches.to_arrow_reader(BATCH_ROWS)]
+        coded = [
+            pa.record_batch(list(map(pc.dictionary_encode, b.columns)), b.schema.names)
+            for b in batches.to_arrow_reader(BATCH_ROWS)
+        ]
     return pa.Table.from_batches(coded) if coded else pa.table({})
 
 
 def _without_repeated_headers(body: pa.Table, headers: list[str]) -> pa.Table:
     """Files joined end to end, and paged reports, repeat their header."""
-    same = [pc.is_in(body.column(i), pa.array([header, "\ufeff" + header])) for i, header in enumerate(headers) if header]
+    same = [
+        pc.is_in(body.column(i), pa.array([header, "\ufeff" + header])) for i, header in enumerate(headers) if header
+    ]
     repeated = np.logical_and.reduce([column.to_numpy() for column in same])
     return body.filter(~repeated) if same and repeated.any() else body

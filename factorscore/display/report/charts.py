@@ -39,17 +39,41 @@ def record_grid(selection: Selection) -> Chart | None:
         "text": [[f"{_text(card['name'])}<br>{_text(name)}" for name in programs] for card in records],
         "hovertemplate": "%{text}<br>%{z:.0%} of the strongest use<extra></extra>",
         "colorscale": [[0, "#f3f5f4"], [1, COLOURS[SHARED_RECORD]]],
-        **{"zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2, "showscale": False},
+        "zmin": 0,
+        "zmax": 1,
+        "xgap": 2,
+        "ygap": 2,
+        "showscale": False,
     }
 
     def axis(names: list[str], **more: Any) -> dict[str, Any]:
         ticks = {"tickvals": list(range(len(names))), "ticktext": [_text(name, 30) for name in names]}
-        return {**ticks, "automargin": True, "fixedrange": True, "showgrid": False, "zeroline": False, "ticks": "", **more}
+        return {
+            **ticks,
+            "automargin": True,
+            "fixedrange": True,
+            "showgrid": False,
+            "zeroline": False,
+            "ticks": "",
+            **more,
+        }
 
-    layout = {"xaxis": axis(programs, side="top", tickangle=-90), "yaxis": axis([card["name"] for card in records], autorange="reversed")}
-    note = f"{len(records)} strongest records, and the {len(programs)} of their {len(weight):,} programs that use them most"
+    layout = {
+        "xaxis": axis(programs, side="top", tickangle=-90),
+        "yaxis": axis([card["name"] for card in records], autorange="reversed"),
+    }
+    note = (
+        f"{len(records)} strongest records, and the {len(programs)} of "
+        f"their {len(weight):,} programs that use them most"
+    )
     trimmed = len(weight) > len(programs) or len(selection.section(SHARED_RECORD)) > GRID_RECORDS
-    return {"data": [trace], "layout": layout, "height": 130 + 24 * len(records), "width": 220 + 14 * len(programs), "note": note * trimmed}
+    return {
+        "data": [trace],
+        "layout": layout,
+        "height": 130 + 24 * len(records),
+        "width": 220 + 14 * len(programs),
+        "note": note * trimmed,
+    }
 
 
 def factor_map(result: Result, selection: Selection, method: str) -> Chart | None:
@@ -63,14 +87,31 @@ def factor_map(result: Result, selection: Selection, method: str) -> Chart | Non
             sizes = [round(7 + 17 * (cards[i]["strength"] / largest) ** 0.5, 1) for i in own]
             marker = {"color": colour, "size": sizes, "opacity": 0.75, "line": {"width": 1, "color": "white"}}
             points = {"x": place[own, 0].tolist(), "y": place[own, 1].tolist(), "text": [_hover(cards[i]) for i in own]}
-            traces.append({"type": "scatter", "mode": "markers", "name": section, "hoverinfo": "text", "marker": marker, **points})
-    bare = {"showticklabels": False, "zeroline": False, "showgrid": False, "showline": True, "mirror": True, "linecolor": "#dde2e0"}
-    layout = {"xaxis": bare, "yaxis": bare, "hovermode": "closest", "legend": {"orientation": "h", "traceorder": "reversed", "itemsizing": "constant"}}
+            traces.append(
+                {"type": "scatter", "mode": "markers", "name": section, "hoverinfo": "text", "marker": marker, **points}
+            )
+    bare = {
+        "showticklabels": False,
+        "zeroline": False,
+        "showgrid": False,
+        "showline": True,
+        "mirror": True,
+        "linecolor": "#dde2e0",
+    }
+    layout = {
+        "xaxis": bare,
+        "yaxis": bare,
+        "hovermode": "closest",
+        "legend": {"orientation": "h", "traceorder": "reversed", "itemsizing": "constant"},
+    }
     return {"data": traces, "layout": layout, "height": 440, "note": METHODS[method]}
 
 
 def _hover(card: Card) -> str:
-    return f"<b>{_text(card['name'])}</b><br>round {card['round']}, factor {card['factor']}<br>{_text(', '.join(card['programs'][:4]))}"
+    return (
+        f"<b>{_text(card['name'])}</b><br>round {card['round']}, "
+        f"factor {card['factor']}<br>{_text(', '.join(card['programs'][:4]))}"
+    )
 
 
 def sweep_curves(sweep: dict[str, Any]) -> Chart:
@@ -87,4 +128,8 @@ def sweep_curves(sweep: dict[str, Any]) -> Chart:
         if advice["k"]
     ]
     axes = {"xaxis": {"title": {"text": "k"}, "automargin": True}, "yaxis": {"range": [0, 1.03], "automargin": True}}
-    return {"data": traces, "layout": {**axes, "shapes": marks, "legend": {"orientation": "h", "y": -0.25}}, "height": 380}
+    return {
+        "data": traces,
+        "layout": {**axes, "shapes": marks, "legend": {"orientation": "h", "y": -0.25}},
+        "height": 380,
+    }

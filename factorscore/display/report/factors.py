@@ -52,11 +52,15 @@ def select_factors(result: Result) -> Selection:
     clones = ranked[ranked["section"] == CLONE]
     sizes = clones["clone_group"].value_counts()
     chosen = [ranked[ranked["section"] == name].head(most) for name, most in MOST.items()]
-    chosen.append(clones[clones["clone_group"].isin(sizes.index[:MOST_CLONE_GROUPS])].groupby("clone_group").head(MOST_PER_GROUP))
+    chosen.append(
+        clones[clones["clone_group"].isin(sizes.index[:MOST_CLONE_GROUPS])].groupby("clone_group").head(MOST_PER_GROUP)
+    )
     cards = pd.concat(chosen).sort_index().reset_index().to_dict("records")
     for number, round_ in enumerate(result.rounds, 1):
         if own := {card["factor"]: card for card in cards if card["round"] == number}:
-            _add_details(own, *(_rows_of(round_.table(name), list(own)) for name in ("top_fields", "top_paragraphs", "programs")))
+            _add_details(
+                own, *(_rows_of(round_.table(name), list(own)) for name in ("top_fields", "top_paragraphs", "programs"))
+            )
     totals = {name: int((table["section"] == name).sum()) for name in (*MOST, CLONE)}
     return Selection(cards, totals, {int(group): int(size) for group, size in sizes.items()})
 
@@ -75,7 +79,9 @@ def _add_details(cards: dict[int, Card], all_fields: dict, all_paragraphs: dict,
         shares = [abs(loading / fields["loading"][0]) for loading in fields["loading"]]
         card["fields"] = list(zip(fields["field"], fields["member"], shares, strict=True))
         users = zip(paragraphs["program"], paragraphs["paragraph"], paragraphs["loading"], strict=True)
-        card["paragraphs"] = [f"{at}:{name}" for at, name, loading in users if abs(loading / paragraphs["loading"][0]) >= STRONG_USER]
+        card["paragraphs"] = [
+            f"{at}:{name}" for at, name, loading in users if abs(loading / paragraphs["loading"][0]) >= STRONG_USER
+        ]
         card["strong_paragraphs"] = sum(programs["strong_users"])
         card["shares"] = dict(zip(programs["program"], programs["share"], strict=True))
         card["programs"] = programs["program"][: card["strong_programs"]]

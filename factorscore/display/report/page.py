@@ -69,6 +69,14 @@ def _trust(result: Result) -> str:
     scored = [(round_.auc, number) for number, round_ in enumerate(result.rounds, 1) if not math.isnan(round_.auc)]
     if not scored:
         return "No round has a held-out AUC, so nothing here has been checked against unseen uses."
-    trust = {STRONG_AUC: "can be trusted", FAIR_AUC: "is a fair guide", wording.CHANCE: "is a weak guide", 0: "is no better than chance"}
-    clauses = [f"round {n} {next(words for least, words in trust.items() if auc >= least)} (AUC {auc:.2f})" for auc, n in scored]
+    trust = {
+        STRONG_AUC: "can be trusted",
+        FAIR_AUC: "is a fair guide",
+        wording.CHANCE: "is a weak guide",
+        0: "is no better than chance",
+    }
+    clauses = [
+        f"round {n} {next(words for least, words in trust.items() if auc >= least)} (AUC {auc:.2f})"
+        for auc, n in scored
+    ]
     return f"On uses hidden from the fit, {'; '.join(clauses)}."
