@@ -1,5 +1,7 @@
 """The two ways a run ends badly. Each message names the cause and the mend."""
 
+import re
+
 
 class InputError(ValueError):
     """The arguments or the input are wrong. The command line exits with status 2."""
@@ -7,3 +9,9 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """The run could not finish, through no fault of its input. The command line exits with status 1."""
+
+
+def without_secrets(text: object) -> str:
+    """Text with the user, password and query of every URL in it left out."""
+    text = re.sub(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:]*:[^\s@]*@", "", str(text))
+    return re.sub(r"(://[^\s?]*)\?[^\s'\"/=]+=[^\s'\"]*", r"\1", text)

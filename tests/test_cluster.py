@@ -16,7 +16,9 @@ from distributed import Security, WorkerPlugin
 from support import TestCluster, run_command, scores, small_estate, start_command, usage_of, wait_until, write_corpus
 
 import factorscore as fs
+from factorscore.analysis import fitting
 from factorscore.runtime.attaching import local_workers
+from factorscore.runtime.threads import Threads
 
 BLOCK_ENTRIES = 2000
 ROUNDS = [(4, 4)]
@@ -137,13 +139,9 @@ def test_no_workers_then_too_little_memory_then_a_dead_scheduler(cli, estate, tm
     with TestCluster(tmp_path, workers=0) as cluster:
         status, _, err = cli("score", estate, "--scheduler", cluster.address, "--wait", "0.3")
         assert status == 1 and "no workers for 0.3 s" in err
-        cluster.add_worker("--nthreads=64", "--memory-limit=1GB")
-        fs.generate("random", tmp_path / "large", programs=60)
-        status, _, err = cli("score", tmp_path / "large", "--scheduler", cluster.address)
-        assert status == 2 and "Pass --block-entries" in err
-        status, _, err = cli(
-            "score", tmp_path / "large", "--scheduler", cluster.address, "--block-entries", "50000", "--k", "1000"
-        )
+        cluster.add_worker("--memory-limit=1GB")
+        fs.generate("random", tmp_path / "large", programs=300)
+        status, _, err = cli("score", tmp_path / "large", "--scheduler", cluster.address, "--k", "2000")
         assert status == 2 and "lower --k" in err
         process = start_command("score", estate, *ENDLESS, "--scheduler", cluster.address)
         wait_until(lambda: is_fitting(cluster))
@@ -210,6 +208,19 @@ def test_tls_comes_from_dasks_configuration(estate, expected, tmp_path):
     with TestCluster(tmp_path, 1, environment=environment, security=security, flags=["--protocol", "tls"]) as cluster:
         done = run_command("score", estate, *FLAGS, "--scheduler", cluster.address, env=os.environ | environment)
     assert cluster.address.startswith("tls://") and json.loads(done.stdout)["rounds"] == expected["rounds"]
+
+
+def test_little_memory_means_fewer_fits_at_once_or_smaller_blocks(estate, expected, monkeypatch):
+    batches, original = [], fitting.run_chains
+    monkeypatch.setattr(
+        fitting,
+        "run_chains",
+        lambda runtime, stages, *rest: batches.append(len(stages)) or original(runtime, stages, *rest),
+    )
+    monkeypatch.setattr(Threads, "memory_for_each", lambda *_: 500_000)
+    assert scored(estate) == expected and sum(batches) == 6 and max(batches) < 6
+    with pytest.raises(fs.InputError, match="Pass --block-entries 1000"):
+        fs.score(estate)
 
 
 def test_local_workers_listen_on_loopback_only():

@@ -77,7 +77,7 @@ def test_related_suggests_spellings(cli, bank, tmp_path):
 def test_an_estimator_that_cannot_do_the_job_is_refused(monkeypatch):
     with pytest.raises(fs.InputError, match="FastICA could not factorise"):
         fs.score(USAGE, [(2, 3)], model=decomposition.FastICA())
-    monkeypatch.setattr("factorscore.runtime.threads.Threads.memory_per_slot", lambda _: len(USAGE) * 300)
+    monkeypatch.setattr("factorscore.runtime.threads.Threads.memory_for_each", lambda *_: len(USAGE) * 300)
     with pytest.raises(fs.InputError, match="use a built-in model"):
         fs.score(USAGE, [(2, 60)], model=decomposition.NMF())
 

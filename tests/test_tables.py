@@ -113,6 +113,17 @@ def test_a_delta_table_is_refused(tmp_path):
         read(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("classes.xlsx", r"classes\.xlsx.*save it as \.csv"), ("usage-2.parquet", "several usage tables")],
+)
+def test_no_table_in_a_corpus_folder_is_passed_over(tmp_path, name, words):
+    pq.write_table(TABLE, tmp_path / "usage.parquet")
+    (tmp_path / name).write_bytes(b"PK")
+    with pytest.raises(fs.InputError, match=words):
+        read(tmp_path)
+
+
 def test_other_headers(cli, tmp_path):
     pq.write_table(TABLE.rename_columns(["PGM", "field", "ITEM"]), path := tmp_path / "x.parquet")
     assert read(path, columns={"program": "pgm", "paragraph": "field", "field": "ITEM"}) == set(ROWS)

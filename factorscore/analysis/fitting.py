@@ -94,19 +94,18 @@ def _item(future: Future, index: int) -> Pending:
 
 
 def _fits_at_once(runtime: Runtime, matrix: RoundMatrix, model: Model, k: int) -> int:
-    blocks, slots = len(matrix.blocks) if model.shares_tasks else 1, runtime.slots()
-    need, room = (
-        model.bytes_per_fit(matrix.shape.rank_limit(k), matrix.shape) / min(blocks, slots),
-        USABLE_MEMORY * runtime.memory_per_slot(),
+    """Fits of many blocks share each task's memory. Those of one block have a task each."""
+    tasks = min(len(matrix.blocks), runtime.slots()) if model.shares_tasks else 1
+    need = model.bytes_per_fit(matrix.shape.rank_limit(k), matrix.shape) / tasks / USABLE_MEMORY
+    is_split = len(matrix.blocks) > 1 and model.shares_tasks
+    for fits in range(len(matrix.views), 0, -1):
+        if need <= (runtime.memory_for_each(tasks) / fits if is_split else runtime.memory_for_each(fits)):
+            return fits
+    splitting = (
+        "split it with more workers or a lower --block-entries" if model.shares_tasks else "use a built-in model"
     )
-    if need > room:
-        splitting = (
-            "split it with more workers or a lower --block-entries" if model.shares_tasks else "use a built-in model"
-        )
-        raise InputError(
-            f"A fit at threshold {matrix.threshold} needs about "
-            f"{format_bytes(int(need / USABLE_MEMORY))} of memory for "
-            f"each worker thread, and there is {format_bytes(int(runtime.memory_per_slot()))}. Add memory, "
-            f"{splitting}, lower --k, or raise --min-occurrences."
-        )
-    return len(matrix.views) if blocks == 1 else int(min(room // need, len(matrix.views)))
+    raise InputError(
+        f"A fit at threshold {matrix.threshold} needs about {format_bytes(int(need))} of memory for each task, "
+        f"and there is {format_bytes(int(runtime.memory_for_each(tasks)))}. "
+        f"Add memory, {splitting}, lower --k, or raise --min-occurrences."
+    )

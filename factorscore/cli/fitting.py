@@ -14,10 +14,9 @@ from factorscore.cli.output import NOT_MET, Options, emit, progress_on_stderr, t
 from factorscore.corpus.corpus import Corpus, read_corpus
 from factorscore.corpus.made.bank import bank
 from factorscore.corpus.made.writing import write_corpus
-from factorscore.corpus.tables.files import without_secrets
 from factorscore.display.terminal import FACTORS_SHOWN, Unbroken, draw, draw_result, plain
 from factorscore.display.text import printable
-from factorscore.errors import InputError
+from factorscore.errors import InputError, without_secrets
 from factorscore.job import Job, Outcome
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.choice import runtime_for

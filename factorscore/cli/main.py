@@ -13,7 +13,7 @@ from typing import NoReturn
 from factorscore.cli.arguments import build_parsers
 from factorscore.cli.config import with_config
 from factorscore.display.text import printable
-from factorscore.errors import InputError, RunError
+from factorscore.errors import InputError, RunError, without_secrets
 
 FAILED, BAD_INPUT = 1, 2
 _MODULES = dict.fromkeys(("demo", "score", "sweep", "generate"), "fitting")
@@ -57,7 +57,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return 128 + 13
     except Exception:
-        traceback.print_exc()
+        sys.stderr.write(without_secrets(traceback.format_exc()))
         return _fail("This is a fault in factorscore. Please report it, with the lines above.", FAILED)
 
 
@@ -67,5 +67,5 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 
 def _fail(message: object, status: int) -> int:
-    print(f"factorscore: {printable(message)}", file=sys.stderr)
+    print(f"factorscore: {printable(without_secrets(message))}", file=sys.stderr)
     return status

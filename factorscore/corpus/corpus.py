@@ -14,11 +14,11 @@ import sparse
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
 from factorscore.corpus.building import build_blocks
 from factorscore.corpus.directory import Exclusion
-from factorscore.corpus.tables.files import tables_in_folder, without_secrets
+from factorscore.corpus.tables.files import tables_in_folder
 from factorscore.corpus.tables.frames import Table, is_location, open_table, to_arrow
 from factorscore.corpus.tables.matrices import is_matrix, read_cobble, usage_of_matrix
 from factorscore.corpus.tables.schema import CLASSES, USAGE, Reading
-from factorscore.errors import InputError
+from factorscore.errors import InputError, without_secrets
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.choice import runtime_for
 from factorscore.runtime.graph import each, partitions

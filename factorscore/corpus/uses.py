@@ -10,7 +10,7 @@ from dask.utils import format_bytes
 
 from factorscore.corpus import names
 from factorscore.corpus.names import coded, codes_of, whole
-from factorscore.corpus.plan import Plan, add_sizes, make_plan
+from factorscore.corpus.plan import MOST_BLOCKS, Plan, add_sizes, make_plan
 from factorscore.corpus.tables.schema import USAGE
 from factorscore.errors import InputError
 from factorscore.kernels.rows import ones_at, row_of_each
@@ -35,7 +35,7 @@ def gather_blocks(runtime: Runtime, tables: Spread[pa.Table], block_entries: int
     """Repeated rows must not move a cut, and can be seen only once they are together. So plan, and plan again."""
     tables, sizes = runtime.keep_all(tables, each(_count_rows, tables))
     plan = runtime.fetch(call(make_plan, tree(add_sizes, sizes, "count-rows-sum"), block_entries))
-    _check_room(runtime, runtime.total(each(len, tables)) / plan.blocks)
+    _check_room(runtime, runtime.total(each(len, tables)) / plan.blocks, plan.blocks)
     uses = _regroup(runtime, tables, sizes, plan)
     del tables
     if plan.blocks == 1:
@@ -45,14 +45,14 @@ def gather_blocks(runtime: Runtime, tables: Spread[pa.Table], block_entries: int
     return exact, uses if exact == plan else _regroup(runtime, each(_as_table, uses), sizes, exact)
 
 
-def _check_room(runtime: Runtime, rows: float) -> None:
+def _check_room(runtime: Runtime, rows: float, blocks: int) -> None:
     """The plan may not depend on the workers, or the scores would. So the user must change it."""
-    if rows * BYTES_PER_ROW > (room := runtime.memory_per_slot()):
+    if rows * BYTES_PER_ROW > (room := runtime.memory_for_each(blocks)):
         raise InputError(
             f"A block of {rows:,.0f} rows needs about "
             f"{format_bytes(int(rows * BYTES_PER_ROW))} of memory for each worker "
             f"thread, and there is {format_bytes(int(room))}. "
-            f"Pass --block-entries {int(room / BYTES_PER_ROW / 2)}, or add memory."
+            f"Pass --block-entries {int(runtime.memory_for_each(MOST_BLOCKS) / BYTES_PER_ROW / 2)}, or add memory."
         )
 
 

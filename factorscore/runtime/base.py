@@ -36,8 +36,8 @@ class Runtime(ABC):
         """How many tasks can run at once."""
 
     @abstractmethod
-    def memory_per_slot(self) -> float:
-        """The bytes that each of them may use."""
+    def memory_for_each(self, tasks: int) -> float:
+        """The bytes that each of so many tasks may use, when as many as can run at once."""
 
     @abstractmethod
     def _start(self, nodes: Sequence[Node]) -> list[Any]:

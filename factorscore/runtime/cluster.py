@@ -37,10 +37,12 @@ class Cluster(Runtime):
     def slots(self) -> int:
         return len(self._threads())
 
-    def memory_per_slot(self) -> float:
+    def memory_for_each(self, tasks: int) -> float:
         with self._connection():
             workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
-        return min(((worker["memory_limit"] or math.inf) / worker["nthreads"] for worker in workers), default=math.inf)
+        busy = min(1, tasks / max(sum(worker["nthreads"] for worker in workers), 1))
+        shares = ((worker["memory_limit"] or math.inf) / math.ceil(worker["nthreads"] * busy) for worker in workers)
+        return min(shares, default=math.inf)
 
     def will_compile(self) -> bool:
         with self._connection():

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import dask.threaded
+import psutil
 from dask.system import CPU_COUNT
 from dask.task_spec import DataNode
 
@@ -24,10 +25,8 @@ class Threads(Runtime):
     def slots(self) -> int:
         return self._threads
 
-    def memory_per_slot(self) -> float:
-        import psutil
-
-        return psutil.virtual_memory().total / self._threads
+    def memory_for_each(self, tasks: int) -> float:
+        return psutil.virtual_memory().total / min(tasks, self._threads)
 
     def _start(self, nodes: Sequence[Node]) -> list[Any]:
         needed = ancestry(nodes)

@@ -17,8 +17,8 @@ from fsspec.asyn import AsyncFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from factorscore.analysis.results import FORMAT_VERSION
-from factorscore.corpus.tables.files import Location, open_location, reporting, without_secrets
-from factorscore.errors import InputError
+from factorscore.corpus.tables.files import Location, open_location, reporting
+from factorscore.errors import InputError, without_secrets
 
 SCORECARD, REPORT, SWEEP = "scorecard.json", "report.html", "sweep.json"
 TABLES = ("factors", "top_fields", "top_paragraphs", "programs", "large_fields", "fields", "paragraphs", "outliers")

@@ -12,18 +12,13 @@ from urllib.parse import unquote
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from factorscore.errors import InputError
+from factorscore.errors import InputError, without_secrets
 
 Location = str | os.PathLike[str]
 
 _TEXT_FILE = re.compile(r"\.(csv|tsv|tab|txt)(\.(gz|bz2|xz))?$", re.IGNORECASE)
+_TABLE_FILE = re.compile(rf"{_TEXT_FILE.pattern}|\.(parquet|pq|xlsx?|ods)$|^(usage|classes)$", re.IGNORECASE)
 _SIDE_FILE = re.compile(r"(^|/)[._][^/=]*(/|$)|\.crc$|\$folder\$$")
-
-
-def without_secrets(text: object) -> str:
-    """Text with the user, password and query of every URL in it left out."""
-    text = re.sub(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:]*:[^\s@]*@", "", str(text))
-    return re.sub(r"(https?://[^\s?]*)\?[^\s'\"]*", r"\1", text)
 
 
 @contextmanager
@@ -128,11 +123,15 @@ def tables_in_folder(location: Location, options: dict[str, Any] | None) -> dict
     fs, path = open_location(location, options)
     with reporting(f"Cannot list {location}", "Check the path and your access to it."):
         inside = [name.rstrip("/").rpartition("/")[2] for name in fs.ls(path, detail=False)] if fs.isdir(path) else []
-    found: dict[str, str] = {}
-    for name in sorted(inside):
-        stem = _TEXT_FILE.sub("", name.lower()).removesuffix(".parquet").replace("matrix.npz", "matrix")
-        if stem in ("usage", "classes", "matrix"):
-            if stem in found:
-                raise InputError(f"{without_secrets(location)} holds two {stem} tables. Name the one to read.")
-            found[stem] = f"{os.fspath(location).rstrip('/')}/{name}"
-    return found
+    found = {"matrix": ["matrix.npz"]} if "matrix.npz" in inside else {}
+    for stem in ("usage", "classes"):
+        # A spreadsheet counts, and then fails to be read: to pass over it would be to score without it.
+        alike = [name for name in inside if name.lower().startswith(stem) and _TABLE_FILE.search(name)]
+        if any(name.lower().partition(".")[0] == stem for name in alike):
+            found[stem] = sorted(alike)
+    for stem, alike in found.items():
+        if len(alike) > 1:
+            raise InputError(
+                f"{without_secrets(location)} holds several {stem} tables: {alike[:3]}. Name those to read."
+            )
+    return {stem: f"{os.fspath(location).rstrip('/')}/{alike[0]}" for stem, alike in found.items()}
