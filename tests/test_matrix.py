@@ -59,7 +59,7 @@ def test_program_scope_qualifies_usage_and_classes(read):
 
 def test_names_are_exact_text_after_trimming(read):
     fields = ["007", "7", "NA", "null", "é", "顧客番号", "a", "A", "A B"]
-    corpus = read(usage_of([(" G ", "p\t", f"\u3000{name}  ") for name in fields] + [("G", "p", "7")]))
+    corpus = read(usage_of([(" G ", "p\t", f"\u3000{name} \0\0") for name in fields] + [("G", "p", "7")]))
     assert cells(corpus) == {("G", "p", name) for name in fields} and corpus.counts.columns == len(fields)
 
 

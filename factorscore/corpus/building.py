@@ -71,9 +71,7 @@ def _check_classes_apply(tally: Tally) -> None:
 
 def _count(total: _Census, shared_columns: int, excluded: dict[str, int]) -> Counts:
     if not total.entries:
-        if any(excluded.values()):
-            raise InputError("--exclude drops every field. Narrow the patterns: each matches anywhere in a name.")
-        raise InputError("The usage table has no uses. It needs rows of program, paragraph and field.")
+        raise InputError("--exclude drops every field. Narrow the patterns: each matches anywhere in a name.")
     programs, columns = total.whole_programs + len(set(total.programs)), shared_columns + total.private
     return Counts(
         programs, total.paragraphs, columns, total.entries, total.joined_by_class, total.joined_by_name, excluded

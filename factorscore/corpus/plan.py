@@ -66,7 +66,7 @@ def make_plan(sizes: pa.Table, block_entries: int) -> Plan:
     if sum(width for _, width in runs) > MOST_BLOCKS:
         raise InputError(f"This would make over {MOST_BLOCKS:,} blocks. Raise --block-entries from {block_entries:,}.")
     starts = [sizes["program"][first].as_py() for first, _ in runs[1:]]
-    return Plan(("", *starts), tuple(width for _, width in runs) or (1,))
+    return Plan(("", *starts), tuple(width for _, width in runs))
 
 
 def _pieces(uses: int, block_entries: int) -> int:

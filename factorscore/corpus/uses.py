@@ -34,8 +34,10 @@ class Uses(Sized):
 def gather_blocks(runtime: Runtime, tables: Spread[pa.Table], block_entries: int) -> tuple[Plan, Spread[Uses]]:
     """Repeated rows must not move a cut, and can be seen only once they are together. So plan, and plan again."""
     tables, sizes = runtime.keep_all(tables, each(_count_rows, tables))
+    if not (rows := runtime.total(each(len, tables))):
+        raise InputError("The usage table has no uses. It needs rows of program, paragraph and field.")
     plan = runtime.fetch(call(make_plan, tree(add_sizes, sizes, "count-rows-sum"), block_entries))
-    _check_room(runtime, runtime.total(each(len, tables)) / plan.blocks, plan.blocks)
+    _check_room(runtime, rows / plan.blocks, plan.blocks)
     uses = _regroup(runtime, tables, sizes, plan)
     del tables
     if plan.blocks == 1:

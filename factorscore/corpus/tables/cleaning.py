@@ -14,6 +14,7 @@ from factorscore.corpus.tables.schema import USAGE, Kind, Reading
 from factorscore.errors import InputError
 
 LONGEST_NAME = 4096  # bytes
+BLANKS = "\0" + "".join(filter(str.isspace, map(chr, range(0x3001))))  # mainframes pad with nulls too
 
 Columns = dict[str, pa.DictionaryArray]
 
@@ -57,7 +58,7 @@ def clean(raw: Raw, kind: Kind, reading: Reading) -> pa.Table:
 def _as_names(column: pa.ChunkedArray | pa.Array, name: str, where: str) -> pa.DictionaryArray:
     """Trimmed text, with null as the empty name."""
     chunks = [_coded_text(chunk, name, where) for chunk in getattr(column, "chunks", [column]) if len(chunk)]
-    trimmed = [coded(codes_of(chunk), pc.utf8_trim_whitespace(chunk.dictionary)) for chunk in chunks]
+    trimmed = [coded(codes_of(chunk), pc.utf8_trim(chunk.dictionary, BLANKS)) for chunk in chunks]
     # A file's own dictionary may repeat a name, but later steps number all names afresh.
     result = trimmed[0] if len(trimmed) == 1 else names.concatenate(trimmed)
     if (longest := pc.max(pc.binary_length(result.dictionary)).as_py() or 0) > LONGEST_NAME:
@@ -131,7 +132,7 @@ def _split_at_colon(column: pa.DictionaryArray, with_rest: bool = False) -> list
         text = pc.if_else(has_colon, text, pa.scalar(":", TEXT))
     halves = pc.split_pattern(text, ":", max_splits=1)
     parts = [pc.dictionary_encode(pc.list_element(halves, i)) for i in range(1 + with_rest)]
-    return [coded(codes_of(part)[codes_of(column)], pc.utf8_trim_whitespace(part.dictionary)) for part in parts]
+    return [coded(codes_of(part)[codes_of(column)], pc.utf8_trim(part.dictionary, BLANKS)) for part in parts]
 
 
 def _members_programs(columns: Columns) -> pa.DictionaryArray:
