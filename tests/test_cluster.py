@@ -140,7 +140,7 @@ def test_no_workers_then_too_little_memory_then_a_dead_scheduler(cli, estate, tm
         status, _, err = cli("score", estate, "--scheduler", cluster.address, "--wait", "0.3")
         assert status == 1 and "no workers for 0.3 s" in err
         cluster.add_worker("--memory-limit=1GB")
-        fs.generate("random", tmp_path / "large", programs=300)
+        fs.generate("random", tmp_path / "large", programs=450)
         status, _, err = cli("score", tmp_path / "large", "--scheduler", cluster.address, "--k", "2000")
         assert status == 2 and "lower --k" in err
         process = start_command("score", estate, *ENDLESS, "--scheduler", cluster.address)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support import cells, usage_of, usage_of_matrix, write_corpus
 
@@ -33,6 +33,11 @@ def test_a_full_matrix_has_no_auc():
     round_ = first_round(np.ones((5, 4)), 1, 2)
     assert math.isnan(round_.auc) and math.isnan(round_.auc_anywhere) and "empty cell" in round_.undefined["auc"]
     assert (round_.factors, round_.coverage, round_.reach) == (1, 1, 0)
+
+
+@pytest.mark.parametrize("solver", ["alternating", "sgd"])
+def test_a_full_matrix_has_no_principal_components(solver):
+    assert first_round(np.ones((6, 8)), 1, 3, model="pca", solver=solver).factors == 0
 
 
 def test_paragraphs_emptied_by_the_holdout_score_as_ties():
@@ -77,6 +82,7 @@ tiny_usage = st.lists(
     ],
     ids=str,
 )
+@example(rows=[("A", "s", "v"), ("A", "s", "w")], block_entries=100)  # nothing is left once it is centred
 @given(rows=tiny_usage, block_entries=st.sampled_from([100, 100, 4]))
 def test_any_tiny_corpus_has_finite_factors_and_prints(k, options, rows, block_entries):
     corpus = fs.read_corpus(usage_of(rows), block_entries=block_entries)

@@ -45,7 +45,7 @@ def open_page(browser):
     def open_(path, width=1280):
         page = browser.new_page(viewport={"width": width, "height": 900})
         for event in ("console", "pageerror", "dialog"):
-            page.on(event, faults.append)
+            page.on(event, lambda fault: faults.append(fault))
         page.on(
             "request",
             lambda request: request.url == path.as_uri() or request.url.startswith("data:") or faults.append(request),

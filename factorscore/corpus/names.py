@@ -32,6 +32,8 @@ def whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:
     """A column in one piece, without a copy if it is in one already."""
     if isinstance(column, pa.Array):
         return column
+    if not column.num_chunks:  # as an empty table is, once it has crossed the network
+        return pa.nulls(0, column.type)
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 

@@ -126,18 +126,19 @@ class _Project(Stage):
         return rotation
 
     def work(self, state: Basis) -> tuple[_Projected, tuple]:
-        problem = state.problem
-        V = times_dense(problem.private_XT, state.Y @ self._rotation())
-        squares = float(np.square(problem.X.value, dtype=float).sum())
-        return _Projected(problem, V), (_gram(V), squares, int((problem.rows.group >= 0).sum()))
+        problem, U = state.problem, state.Y @ self._rotation()
+        V, squares = times_dense(problem.private_XT, U), float(np.square(problem.X.value, dtype=float).sum())
+        sums = problem.rows.scale.astype(float) @ U[:, :-1]
+        return _Projected(problem, V), (_gram(V), sums, squares, int((problem.rows.group >= 0).sum()))
 
     def advance(self, total: tuple) -> Stage:
         shared = SomeRows(self.spectrum.shared.numbers, self.spectrum.shared.values @ self._rotation())
-        gram, squares, height = total[0] + _gram(shared.values), total[1], max(total[2], 1)
-        values, vectors = (part[..., ::-1] for part in np.linalg.eigh(gram[:-1, :-1]))
+        gram, sums, squares, height = total[0] + _gram(shared.values), total[1], total[2], max(total[3], 1)
+        centring = np.vstack([np.eye(len(sums)), -sums / height])  # U is orthogonal to the ones only up to rounding
+        values, vectors = (part[..., ::-1] for part in np.linalg.eigh(centring.T @ gram @ centring))
         k = min(self.k, int((values > max(NEGLIGIBLE**2 * values[0], ROUNDING * squares)).sum()))
         turn = np.zeros((len(gram), k + 1))  # V → the components, and last the mean
-        turn[:-1, :k], turn[-1, k] = vectors[:, :k] / np.sqrt(values[:k]), 1 / height
+        turn[:, :k], turn[-1, k] = centring @ vectors[:, :k] / np.sqrt(values[:k]), 1 / height
         summary = _PcaSummary(
             self.summary.iterations, self.summary.converged, height=height, squares=squares - gram[-1, -1] / height
         )

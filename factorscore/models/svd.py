@@ -136,12 +136,13 @@ def _orthonormalise(gram: np.ndarray, goal: SvdGoal) -> tuple[np.ndarray, np.nda
     Centring the columns of X is the same as keeping those vectors orthogonal to the vector of ones.
     """
     basis = np.eye(len(gram))
+    # Beyond the rank, Y is rounding error, which must not be scaled up to length 1.
+    noise = max(1e-6 * np.sqrt(gram.diagonal()[: len(gram) - goal.centred].max()), 1e-12)
     if goal.centred:
         basis = (basis - np.outer(basis[-1], gram[-1] / max(gram[-1, -1], 1e-30)))[:, :-1]
         gram = basis.T @ gram @ basis
     squares, vectors = np.linalg.eigh(gram)
     lengths = np.sqrt(squares[::-1].clip(0))
     rotation = np.zeros((len(basis), len(basis)), np.float32)
-    # Beyond the rank, Y is rounding error, which must not be scaled up to length 1.
-    rotation[:, : len(lengths)] = basis @ vectors[:, ::-1] / lengths.clip(max(1e-6 * lengths[0], 1e-20))
+    rotation[:, : len(lengths)] = basis @ vectors[:, ::-1] / lengths.clip(noise)
     return lengths, rotation
