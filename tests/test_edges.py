@@ -36,8 +36,10 @@ def test_a_full_matrix_has_no_auc():
 
 
 @pytest.mark.parametrize("solver", ["alternating", "sgd"])
-def test_a_full_matrix_has_no_principal_components(solver):
-    assert first_round(np.ones((6, 8)), 1, 3, model="pca", solver=solver).factors == 0
+@pytest.mark.parametrize("block_entries", [100, 12])
+def test_a_full_matrix_has_no_principal_components(solver, block_entries):
+    corpus = fs.read_corpus(usage_of_matrix(np.ones((4, 8))), block_entries=block_entries)
+    assert fs.score(corpus, [(1, 3)], model="pca", solver=solver).rounds[0].factors == 0
 
 
 def test_paragraphs_emptied_by_the_holdout_score_as_ties():

@@ -54,7 +54,7 @@ class _Subspace(SvdGoal):
     def next_stage(self, spectrum: Spectrum) -> Stage | None:
         settled = spectrum.has_settled(self.k, LEAST_GAIN)
         return (
-            _Project(self.k, Summary(spectrum.passes, settled), spectrum)
+            _Project(self.k, Summary(spectrum.passes, settled), spectrum.rotation)
             if settled or spectrum.passes >= self.max_iter
             else None
         )
@@ -88,7 +88,7 @@ class _SgdBasis(Stage):
         return report_basis(problem, np.pad(merged, ((0, 0), (0, 1))), self.goal)
 
     def advance(self, total: tuple) -> Stage:
-        return _Project(self.goal.k, Summary(self.goal.max_iter), first_spectrum(total, self.goal))
+        return _Project(self.goal.k, Summary(self.goal.max_iter), first_spectrum(total, self.goal).rotation)
 
 
 @dataclass(frozen=True)
@@ -118,22 +118,19 @@ class _Project(Stage):
 
     k: int
     summary: Summary
-    spectrum: Spectrum
-
-    def _rotation(self) -> np.ndarray:
-        rotation = self.spectrum.rotation.copy()
-        rotation[-1, -1] = 1  # carries the vector of ones through
-        return rotation
+    rotation: np.ndarray
 
     def work(self, state: Basis) -> tuple[_Projected, tuple]:
-        problem, U = state.problem, state.Y @ self._rotation()
-        V, squares = times_dense(problem.private_XT, U), float(np.square(problem.X.value, dtype=float).sum())
-        sums = problem.rows.scale.astype(float) @ U[:, :-1]
-        return _Projected(problem, V), (_gram(V), sums, squares, int((problem.rows.group >= 0).sum()))
+        problem, U = state.problem, state.Y @ self.rotation
+        U[:, -1] = problem.rows.scale
+        shared, V = np.split(times_dense(problem.XT, U), [problem.shared])
+        sums, height = problem.rows.scale.astype(float) @ U[:, :-1], int((problem.rows.group >= 0).sum())
+        squares = float(np.square(problem.X.value, dtype=float).sum())
+        return _Projected(problem, V), (SomeRows(problem.shared_ids, shared), _gram(V), sums, squares, height)
 
     def advance(self, total: tuple) -> Stage:
-        shared = SomeRows(self.spectrum.shared.numbers, self.spectrum.shared.values @ self._rotation())
-        gram, sums, squares, height = total[0] + _gram(shared.values), total[1], total[2], max(total[3], 1)
+        shared, gram, sums, squares, height = total
+        gram, height = gram + _gram(shared.values), max(height, 1)
         centring = np.vstack([np.eye(len(sums)), -sums / height])  # U is orthogonal to the ones only up to rounding
         values, vectors = (part[..., ::-1] for part in np.linalg.eigh(centring.T @ gram @ centring))
         k = min(self.k, int((values > max(NEGLIGIBLE**2 * values[0], ROUNDING * squares)).sum()))
