@@ -108,7 +108,10 @@ def _match_factors(old: Result, new: Result) -> list[dict[str, Any]]:
     """Each factor meets its nearest in any round of the other result, so one that splits or moves is not gone."""
     before, after = _on_common_names(Signatures.of(old.rounds), Signatures.of(new.rounds))
     rows = []
-    for result, cosines in ((old, best_matches(before, after)[1]), (new, best_matches(after, before)[1])):
+    for result, cosines in (
+        (old, best_matches(before, after.T.tocsr())[1]),
+        (new, best_matches(after, before.T.tocsr())[1]),
+    ):
         if not len(cosines):
             continue
         wanted = ["round", "factor", "name", "kind", "strong_programs", "stability"]

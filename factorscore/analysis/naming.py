@@ -19,17 +19,32 @@ FILLER = r"(?i)^filler([-_]?\d+)?$"
 
 def bare_names(fields: pa.Array) -> pa.Array:
     """PROGRAM:RECORD.FIELD → FIELD."""
-    for mark in ":.":
-        halves = names.whole(pc.split_pattern(fields, mark, max_splits=1, reverse=True))
-        fields = halves.flatten().take(halves.offsets.to_numpy()[1:] - 1)
-    return fields
+    return _after(".", _after(":", fields, last=True), last=True)
+
+
+def unqualified(fields: pa.Array) -> pa.Array:
+    """PROGRAM:RECORD.FIELD → RECORD.FIELD."""
+    return _after(":", fields, last=False)
+
+
+def _after(mark: str, texts: pa.Array, last: bool) -> pa.Array:
+    halves = names.whole(pc.split_pattern(texts, mark, max_splits=1, reverse=last))
+    return halves.flatten().take(halves.offsets.to_numpy()[1:] - 1)
+
+
+def is_filler(bare: pa.Array) -> np.ndarray:
+    distinct = pc.dictionary_encode(bare)
+    return names.flags(pc.match_substring_regex(distinct.dictionary, FILLER))[names.codes_of(distinct)]
 
 
 def records_of(top_fields: pa.Table) -> pa.Array:
     """PROGRAM:RECORD.FIELD → RECORD, through a member for a class. A name with no record gives its first word."""
     field = pc.dictionary_encode(names.whole(pc.coalesce(top_fields["member"], top_fields["field"])))
-    parts = pc.extract_regex(field.dictionary, r"(?s)^(?:[^:]*:)?(?:(?P<record>.+)\.[^.]*$|(?P<word>.[^-_]*)|)")
-    return names.joined(*(parts.field(name).cast(names.TEXT) for name in ("record", "word"))).take(field.indices)
+    rest = pc.dictionary_encode(unqualified(field.dictionary))  # far fewer, since programs repeat their records
+    parts = pc.extract_regex(rest.dictionary, r"(?s)^(?:(?P<record>.+)\.[^.]*$|(?P<word>.[^-_]*)|)")
+    return names.joined(*(parts.field(name).cast(names.TEXT) for name in ("record", "word"))).take(
+        rest.indices.take(field.indices)
+    )
 
 
 def main_records(top_fields: pa.Table, factors: int) -> list[str]:
@@ -58,7 +73,7 @@ def name_factors(records: list[str], top_fields: pa.Table, users: pa.Table) -> l
         records, [f" in {name}" * single for name, single in zip(programs, is_single.tolist(), strict=True)]
     )
     factor, bare = top_fields["factor"].to_numpy(), bare_names(names.whole(top_fields["field"]))
-    order = np.lexsort([names.flags(pc.match_substring_regex(bare, FILLER)), factor])
+    order = np.lexsort([is_filler(bare), factor])
     leads = bare.take(order[np.unique(factor[order], return_index=True)[1]]).to_pylist()
     return _extended(titles, [f" ({lead}…)" for lead in leads])
 

@@ -75,14 +75,15 @@ def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
     )
 
 
-def best_matches(ours: sp.csr_array, theirs: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """For each of our unit rows: their nearest, and its cosine. Only rows with a name in common are compared."""
-    nearest, cosine, by_name = np.zeros(ours.shape[0], int), np.zeros(ours.shape[0]), theirs.T.tocsr()
-    for first in range(0, ours.shape[0] if theirs.shape[0] else 0, FACTORS_AT_ONCE):
-        cosines = abs(ours[first : first + FACTORS_AT_ONCE] @ by_name)
+def best_matches(ours: sp.csr_array, by_name: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """For each of our rows: the nearest column of `by_name`, and their product. Only those that share a name meet."""
+    nearest, cosine = np.zeros(ours.shape[0], int), np.zeros(ours.shape[0])
+    for first in range(0, ours.shape[0], FACTORS_AT_ONCE):
+        cosines = ours[first : first + FACTORS_AT_ONCE] @ by_name
+        size = np.abs(cosines.data)  # SciPy's own abs would sort each row first
         row = np.repeat(np.arange(first, first + cosines.shape[0]), np.diff(cosines.indptr))
-        np.maximum.at(cosine, row, cosines.data)
-        best = cosines.data == cosine[row]
-        nearest[row[best]] = theirs.shape[0]
+        np.maximum.at(cosine, row, size)
+        best = size == cosine[row]
+        nearest[row[best]] = by_name.shape[1]
         np.minimum.at(nearest, row[best], cosines.indices[best])
     return nearest, cosine.clip(max=1)

@@ -4,11 +4,10 @@ import re
 from collections import defaultdict
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factorscore.analysis.naming import FILLER, HUB, bare_names
+from factorscore.analysis.naming import HUB, bare_names, is_filler, unqualified
 from factorscore.analysis.results import Result
 from factorscore.analysis.signatures import Signatures, all_factors, with_factors
 from factorscore.corpus import names
@@ -48,11 +47,7 @@ def clone_classes(result: Result) -> pa.Table:
     joinable = (group > 0) & ~signatures.is_class
     codes, first = np.unique(names.codes_of(signatures.field)[joinable], return_index=True)
     field = signatures.field.dictionary.take(codes)
-    unqualified = pc.replace_substring_regex(field, "^[^:]*:", "", max_replacements=1)
-    label = names.joined("CLONE-", pa.array(group[joinable][first]).cast(names.TEXT), "/", unqualified)
-    table = pa.table({"field": field, "class": label}).filter(
-        pc.invert(pc.match_substring_regex(bare_names(field), FILLER))
-    )
-    return table.filter(pd.Series(table["class"].to_pandas()).duplicated(keep=False).to_numpy()).sort_by(
-        [("class", "ascending"), ("field", "ascending")]
-    )
+    label = names.joined("CLONE-", pa.array(group[joinable][first]).cast(names.TEXT), "/", unqualified(field))
+    same = names.distinct(label)
+    table = pa.table({"field": field, "class": label})
+    return table.filter((np.bincount(same)[same] > 1) & ~is_filler(bare_names(field)))

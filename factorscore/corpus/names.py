@@ -50,6 +50,11 @@ def hashes(names: pa.Array) -> np.ndarray:
     return hash_texts(starts, np.frombuffer(text or b"", np.uint8))
 
 
+def find_hashes(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The place of each wanted hash among the known ones, or -1."""
+    return pc.index_in(wanted, pa.array(known)).fill_null(-1).to_numpy()
+
+
 def number(lists: Sequence[pa.Array]) -> tuple[list[np.ndarray], pa.Array]:
     """Number the distinct names of several lists. Gives each list as numbers, and the names."""
     filled = [names for names in lists if len(names)]

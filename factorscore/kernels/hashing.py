@@ -33,15 +33,6 @@ def pick(hashes: np.ndarray, choices: np.ndarray | int) -> np.ndarray:
     return (uniform(hashes) * choices).astype(np.int64)
 
 
-def find_hashes(hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The place of each wanted hash among `hashes`, or -1."""
-    if not len(hashes):
-        return np.full(len(wanted), -1)
-    order = np.argsort(hashes)
-    place = order[np.searchsorted(hashes, wanted, sorter=order).clip(max=len(hashes) - 1)]
-    return np.where(hashes[place] == wanted, place, -1)
-
-
 @helper
 def _scramble(x: np.uint64) -> np.uint64:
     """The finaliser of SplitMix64."""

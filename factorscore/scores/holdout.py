@@ -8,7 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, Layout
-from factorscore.kernels.hashing import below, find_hashes, mix, pick, salt
+from factorscore.corpus.names import find_hashes
+from factorscore.kernels.hashing import below, mix, pick, salt
 from factorscore.kernels.rows import only, product_at, reorder_columns, row_of_each, values_at
 from factorscore.models.fits import Factors, Fit
 from factorscore.models.protocol import Shape

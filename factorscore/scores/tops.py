@@ -8,8 +8,8 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, Labels
+from factorscore.corpus.names import find_hashes
 from factorscore.kernels.factors import top_rows
-from factorscore.kernels.hashing import find_hashes
 from factorscore.kernels.rows import Rows, ones_at, product_at, row_of_each, values_at
 from factorscore.models.fits import Factors, Fit, sizes_of
 from factorscore.runtime.base import Runtime
