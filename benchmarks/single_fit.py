@@ -1,6 +1,6 @@
 """One fit of each model against its fastest peer, on the same matrix in memory.
 
-single_fit.py nmf|pca|word2vec CORPUS [--min-occurrences 10] [--k 64]
+single_fit.py nmf|pca|word2vec|limits CORPUS [--min-occurrences 10] [--k 64]
 """
 
 import argparse
@@ -16,10 +16,16 @@ from sklearn import decomposition
 import factorscore as fs
 from factorscore.corpus.blocks import Block, open_chunk, select_columns
 from factorscore.kernels.hashing import salt
+from factorscore.kernels.nmf import update
+from factorscore.kernels.rows import Rows
+from factorscore.kernels.svd import power_pass
 from factorscore.models import word2vec
+from factorscore.models.descent import COARSE_FLOOR
 from factorscore.models.pca import Pca
+from factorscore.models.problem import make_problem
 from factorscore.models.protocol import Model, Shape
 from factorscore.models.views import View
+from factorscore.runtime.blas import one_blas_thread
 from factorscore.runtime.stages import run_here
 
 GOOD_ENOUGH = 0.99
@@ -89,8 +95,33 @@ def cbow(block: Block, k: int) -> None:
     print(f"{summary.iterations} epochs: factorscore {ours:.1f} s on one core, gensim {seconds:.1f} s on two")
 
 
+def limits(block: Block, k: int) -> None:
+    """The start's two halves and the update, beside what one core can copy and multiply."""
+    problem = make_problem(block.X, np.ones(block.X.shape[0], bool), block.layout.shared_ids, block.layout.owned)
+    entries, width = len(problem.X.at), k + 10
+    Q, square, large = (np.ones(shape, np.float32) for shape in ((problem.X.height, width), (2000, 2000), 2**26))
+    model = fs.NMF(k, max_iter=20, random_state=0)
+    W = model.fit_transform(problem.X.matrix(problem.XT.height))
+    W, H = (sp.csr_array(A * (COARSE_FLOOR * A.max(axis=0) < A)) for A in (W, model.components_.T))
+    step = Rows.of(H), (H.T @ H).toarray(), Rows.of(W), np.zeros(k, np.float32), np.ones(len(Q), np.float32), 1.0
+    target, gathered = large.copy(), int(np.diff(H.indptr)[problem.X.at].sum())
+    rates = {
+        "copy, GB/s read and written": (2 * large.nbytes, lambda: np.copyto(target, large)),
+        "power pass, GB/s of rows read and written": (
+            12 * entries * width,
+            lambda: power_pass(problem.XT, Q, Q[:0], 0.0),
+        ),
+        "large matrix product, GFLOP/s": (2 * 2000**3, lambda: square @ square),
+        "the start's product, GFLOP/s": (2 * Q.size * width, lambda: Q @ square[:width, :width]),
+        "update, billion loadings gathered a second": (gathered, lambda: update(problem.X, problem.XT, *step)),
+    }
+    with one_blas_thread():
+        for name, (amount, work) in rates.items():
+            print(f"{amount / min(timed(work)[0] for _ in range(5)) / 1e9:6.2f} {name}")
+
+
 def main() -> None:
-    models = {"nmf": nmf, "pca": pca, "word2vec": cbow}
+    models = {"nmf": nmf, "pca": pca, "word2vec": cbow, "limits": limits}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model", choices=models)
     parser.add_argument("corpus")

@@ -42,7 +42,8 @@ class RoundMatrix:
 
     @property
     def views(self) -> list[View]:
-        return [self.whole, self.holdout, *self.samples]
+        """The hold-out refit is as large as the fit and waits to be scored, so it comes last."""
+        return [self.whole, *self.samples, self.holdout]
 
 
 class Residual:

@@ -29,7 +29,8 @@ def record_grid(selection: Selection) -> Chart | None:
     weight: Counter[str] = Counter()
     for card in records:
         weight.update(card["shares"])
-    programs = [name for name, _ in weight.most_common(GRID_PROGRAMS)]
+    leading = [card["programs"][0] for card in records]  # so that no record has an empty row
+    programs = list(dict.fromkeys([*leading, *(name for name, _ in weight.most_common())]))[:GRID_PROGRAMS]
     shares = np.array([[card["shares"].get(name, 0) for name in programs] for card in records]).round(2)
     order = np.lexsort([np.array(programs), shares.argmax(axis=0)])  # programs of one record side by side
     programs, shares = [programs[i] for i in order], shares[:, order]
