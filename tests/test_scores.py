@@ -58,7 +58,7 @@ def test_auc_and_stability_equal_their_twins_on_the_same_refits(estate, k):
             fit_rounds(runtime, Residual(runtime, corpus.blocks(runtime)), settings, Checkpoints(), "", True)
         )
         block, fits = runtime.fetch(fitted.matrix.blocks[0]), [fitted.fit, *(wait() for wait in fitted.refits)]
-        full, *samples, held_out = (runtime.fetch(fit.factors[0]) for fit in fits)
+        full, held_out, *samples = (runtime.fetch(fit.factors[0]) for fit in fits)
     X, layout, probe = block.X.toarray(), block.layout, make_probe(block, fitted.matrix.holdout)
     shown, predicted = fitted.matrix.holdout.shown(block).toarray(), (held_out.W @ held_out.H.T).toarray()
     assert X[probe.hidden].all() and not shown[probe.hidden].any() and not X[probe.partners].any()
@@ -78,7 +78,7 @@ def test_auc_and_stability_equal_their_twins_on_the_same_refits(estate, k):
     )
     assert round_.auc_anywhere == pytest.approx(twins.auc(predicted[probe.hidden], predicted[X == 0][::7]), abs=0.005)
     stabilities = [
-        twins.matched_cosines(scoped(full, fits[0]), scoped(*pair)) for pair in zip(samples, fits[1:-1], strict=True)
+        twins.matched_cosines(scoped(full, fits[0]), scoped(*pair)) for pair in zip(samples, fits[2:], strict=True)
     ]
     assert round_.stability == pytest.approx(np.mean(stabilities), abs=1e-6)
 

@@ -42,8 +42,7 @@ class RoundMatrix:
 
     @property
     def views(self) -> list[View]:
-        """The hold-out refit is as large as the fit and waits to be scored, so it comes last."""
-        return [self.whole, *self.samples, self.holdout]
+        return [self.whole, self.holdout, *self.samples]
 
 
 class Residual:

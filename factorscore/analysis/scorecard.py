@@ -57,11 +57,11 @@ class Scoring:
     rebuilt: Rebuilt
 
     def start(self, refits: Sequence[Pending]) -> Callable[[], list[Findings]]:
-        """Score in the background, given the samples' refits and then the hold-out's (or none). Call to wait."""
+        """Score in the background, given the hold-out refit and then the samples' (or none). Call to wait."""
         start, any_factors = self.runtime.in_background, self.fit.summary.factors > 0
         jobs = [start(self._describe)] if any_factors and self.model.has_factors else []
-        jobs += [start(self._resample, refits[:-1])] if refits and any_factors else []
-        jobs += [start(self._hold_out, refits[-1])] if refits else []
+        jobs += [start(self._hold_out, refits[0])] if refits else []
+        jobs += [start(self._resample, refits[1:])] if refits and any_factors else []
         tables = {"fields": self._by_block(field_loadings), "paragraphs": self._by_block(paragraph_loadings)}
         return lambda: [*(job.result() for job in jobs), Findings(tables=tables)]
 
