@@ -1,12 +1,13 @@
 """Timing whole processes, and starting clusters on loopback, for the benchmarks."""
 
+import argparse
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -76,6 +77,16 @@ def cluster(workers: int, memory: str = "8GB") -> Iterator[Any]:
         finally:
             script.terminate()
             script.wait()
+
+
+def run_study(description: str | None, *studies: Callable[[Path], None]) -> None:
+    """Run the study that the command line names, on the path that it gives."""
+    by_name = {study.__name__: study for study in studies}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("study", choices=by_name)
+    parser.add_argument("path", type=Path)
+    args = parser.parse_args()
+    by_name[args.study](args.path)
 
 
 def generated(folder: Path, kind: str, programs: int) -> Path:

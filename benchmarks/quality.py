@@ -4,11 +4,11 @@ quality.py outliers CORPUS     how many tampered paragraphs reach the top 20
 quality.py masters CORPUS      the kinds given to a generated estate's master records
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measure import run_study
 
 import factorscore as fs
 
@@ -51,14 +51,5 @@ def masters(corpus: Path) -> None:
     print(pd.crosstab(truth, round_.factor_table["kind"]))
 
 
-def main() -> None:
-    studies = {"outliers": outliers, "masters": masters}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("study", choices=studies)
-    parser.add_argument("corpus", type=Path)
-    args = parser.parse_args()
-    studies[args.study](args.corpus)
-
-
 if __name__ == "__main__":
-    main()
+    run_study(__doc__, outliers, masters)

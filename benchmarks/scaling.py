@@ -4,12 +4,11 @@ scaling.py growth|workers|huge|random FOLDER     FOLDER keeps the generated corp
 scaling.py traffic CORPUS
 """
 
-import argparse
 import resource
 from pathlib import Path
 from typing import Any
 
-from measure import FACTORSCORE, PRODUCTION, Run, cluster, generated, measure
+from measure import FACTORSCORE, PRODUCTION, Run, cluster, generated, measure, run_study
 
 ESTATE = 3800  # programs
 
@@ -87,14 +86,5 @@ def traffic(corpus: Path) -> None:
             )
 
 
-def main() -> None:
-    studies = {study.__name__: study for study in (growth, workers, huge, random, traffic)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("study", choices=studies)
-    parser.add_argument("path", type=Path)
-    args = parser.parse_args()
-    studies[args.study](args.path)
-
-
 if __name__ == "__main__":
-    main()
+    run_study(__doc__, growth, workers, huge, random, traffic)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,9 @@ from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import each
 from factorscore.scores.cosines import gram_scores, stability_by_factor
 from factorscore.scores.holdout import holdout_scores
-from factorscore.scores.loadings import field_loadings, large_field_loadings, paragraph_loadings
+from factorscore.scores.loadings import admitted_labels, field_loadings, large_field_loadings, paragraph_loadings
 from factorscore.scores.neighbours import neighbour_overlap
-from factorscore.scores.tops import find_peaks, find_tops
+from factorscore.scores.tops import Tops, find_peaks, find_tops
 from factorscore.scores.users import find_users
 
 _NO_PARTNER = "no hidden entry has an empty cell in its program to be ranked against"
@@ -62,8 +63,8 @@ class Scoring:
         jobs = [start(self._describe)] if any_factors and self.model.has_factors else []
         jobs += [start(self._hold_out, refits[0])] if refits else []
         jobs += [start(self._resample, refits[1:])] if refits and any_factors else []
-        tables = {"fields": self._by_block(field_loadings), "paragraphs": self._by_block(paragraph_loadings)}
-        return lambda: [*(job.result() for job in jobs), Findings(tables=tables)]
+        jobs.append(start(self._loadings))
+        return lambda: [job.result() for job in jobs]
 
     def _hold_out(self, refit: Pending) -> Findings:
         matrix = self.matrix
@@ -83,42 +84,47 @@ class Scoring:
         runtime, blocks, labels, fit = self.runtime, self.matrix.blocks, self.corpus.labels, self.fit
         peaks = find_peaks(runtime, fit)
         tops, users = find_tops(runtime, blocks, labels, fit, peaks), find_users(runtime, blocks, labels, fit, peaks.W)
-        user_of, is_strong = users["factor"].to_numpy() - 1, users["strong_users"].to_numpy() > 0
-        strong_programs = np.bincount(user_of[is_strong], minlength=fit.summary.factors)
-        agreement = runtime.total(self.rebuilt.agreement)
-        scores = gram_scores(runtime, fit, self.matrix.totals.squares, agreement) | {
+        by_factor = _factor_columns(fit, tops, users, self.corpus.counts.programs)
+        scores = gram_scores(runtime, fit, self.matrix.totals.squares, runtime.total(self.rebuilt.agreement))
+        scores |= {
+            "variance_explained": 1 - scores["fidelity"] ** 2,
             "coverage": tops.covered / self.matrix.totals.entries,
             "focus": float(np.median(tops.focus)),
             "reach": float(np.mean(tops.programs > 1)),
             "median_programs": float(np.median(tops.programs)),
-            "usage_reach": float(np.mean(strong_programs > 1)),
+            "usage_reach": float(np.mean(by_factor["strong_programs"] > 1)),
             "programs_reached": len(users["program"].unique()) / self.corpus.counts.programs,
         }
-        by_factor: dict[str, Any] = {
-            "strength": fit.summary.strength,
-            "focus": tops.focus,
-            "class_loading": tops.class_loading,
-            "field_programs": tops.programs,
-            "user_programs": np.bincount(user_of, minlength=fit.summary.factors),
-            "strong_programs": strong_programs,
-        }
-        kinds = kinds_of(pa.table(by_factor), self.corpus.counts.programs)
-        records = main_records(tops.fields, fit.summary.factors)
-        words = {"name": name_factors(records, tops.fields, users), "record": records, "kind": kinds.tolist()}
-        by_factor = {name: texts(values) for name, values in words.items()} | by_factor
         large = pa.concat_tables(runtime.fetch_all(each(large_field_loadings, blocks, labels, fit.factors, peaks)))
         small = {"large_fields": large, "top_fields": tops.fields, "top_paragraphs": tops.paragraphs, "programs": users}
-        scores["variance_explained"] = 1 - scores["fidelity"] ** 2
         return Findings(scores, by_factor, {name: in_memory(table) for name, table in small.items()})
 
-    def _by_block(self, make: Callable[..., pa.Table]) -> TableParts:
-        """A table that is fetched one block at a time, while the runtime lasts."""
-        runtime, inputs = self.runtime, (self.matrix.blocks, self.corpus.labels, self.fit.factors)
+    def _loadings(self) -> Findings:
+        runtime, named = self.runtime, (self.corpus.labels, self.fit.factors)
+        admitted = runtime.keep(each(admitted_labels, self.matrix.blocks))
+        fields = partial(_by_block, runtime, field_loadings, admitted, *named)
+        paragraphs = partial(_by_block, runtime, paragraph_loadings, self.corpus.layouts, *named)
+        return Findings(tables={"fields": fields, "paragraphs": paragraphs})
 
-        def parts() -> Iterator[pa.Table]:
-            return map(runtime.fetch, each(make, *inputs))
 
-        return parts
+def _by_block(runtime: Runtime, make: Callable[..., pa.Table], *inputs: Any) -> Iterator[pa.Table]:
+    """A table that is fetched one block at a time, while the runtime lasts."""
+    return map(runtime.fetch, each(make, *inputs))
+
+
+def _factor_columns(fit: Fit, tops: Tops, users: pa.Table, programs: int) -> dict[str, Any]:
+    user_of, is_strong = users["factor"].to_numpy() - 1, users["strong_users"].to_numpy() > 0
+    numbers = {
+        "strength": fit.summary.strength,
+        "focus": tops.focus,
+        "class_loading": tops.class_loading,
+        "field_programs": tops.programs,
+        "user_programs": np.bincount(user_of, minlength=fit.summary.factors),
+        "strong_programs": np.bincount(user_of[is_strong], minlength=fit.summary.factors),
+    }
+    records, kinds = main_records(tops.fields, fit.summary.factors), kinds_of(pa.table(numbers), programs)
+    words = {"name": name_factors(records, tops.fields, users), "record": records, "kind": kinds.tolist()}
+    return {name: texts(values) for name, values in words.items()} | numbers
 
 
 def make_round(

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from factorscore.corpus.blocks import Block, Labels
+from factorscore.corpus.blocks import Block, Labels, Layout
 from factorscore.corpus.names import coded
 from factorscore.models.fits import Factors
 from factorscore.scores.tops import Peaks
@@ -12,19 +12,24 @@ from factorscore.scores.tops import Peaks
 LARGE = 0.1  # of a factor's largest loading
 
 
-def field_loadings(block: Block, labels: Labels, factors: Factors) -> pa.Table:
+def admitted_labels(block: Block) -> np.ndarray:
+    """All that these tables need of a round's block, which can then be freed."""
+    return block.layout.label
+
+
+def field_loadings(admitted: np.ndarray, labels: Labels, factors: Factors) -> pa.Table:
     H = factors.own_H()
     used = np.flatnonzero(np.diff(H.indptr))
-    return _table(H, used, labels.columns(block.layout.label[used]))
+    return _table(H, used, labels.columns(admitted[used]))
 
 
 def large_field_loadings(block: Block, labels: Labels, factors: Factors, peaks: Peaks) -> pa.Table:
-    return field_loadings(block, labels, factors.above(peaks.W, LARGE * peaks.H))
+    return field_loadings(admitted_labels(block), labels, factors.above(peaks.W, LARGE * peaks.H))
 
 
-def paragraph_loadings(block: Block, labels: Labels, factors: Factors) -> pa.Table:
+def paragraph_loadings(layout: Layout, labels: Labels, factors: Factors) -> pa.Table:
     used = np.flatnonzero(np.diff(factors.W.indptr))
-    return _table(factors.W, used, labels.rows(block.layout, used))
+    return _table(factors.W, used, labels.rows(layout, used))
 
 
 def _table(loadings: sp.csr_array, used: np.ndarray, names: dict[str, pa.Array]) -> pa.Table:

@@ -46,7 +46,7 @@ class StoredFits(Checkpoints):
                 if zipfile.ZipFile(io.BytesIO(packed)).testzip():
                     return None
                 with warnings.catch_warnings(
-                    action="ignore"
+                    action="ignore", category=UserWarning
                 ):  # of a large graph: scattered data would die with a worker
                     factors += self._runtime.keep([call(_unpack_fit, packed, home=block / self._blocks)])
         except (OSError, ValueError, zipfile.BadZipFile):  # cut short by the crash, or just cleared away by its own run
