@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from factorscore.cli.arguments import build_parsers
 from factorscore.cli.config import with_config
+from factorscore.cli.memory import return_freed_memory
 from factorscore.display.text import printable
 from factorscore.errors import InputError, RunError, without_secrets
 
@@ -28,7 +29,7 @@ def main() -> NoReturn:
         signal.signal(number, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that fits can reuse the memory that reading frees
+    return_freed_memory()
     logging.disable()  # libraries log tracebacks, and URLs with credentials; we say what went wrong ourselves
     status = run(sys.argv[1:])
     with suppress(OSError):
