@@ -143,6 +143,7 @@ def _stored(parser: Parser) -> Any:
 
 
 def _input(parser: Parser) -> None:
+    parser.usage = "%(prog)s CORPUS [options]"
     add = parser.section("input")
     add("corpus", "CORPUS", "a usage table (parquet or CSV: file, folder, glob or URL), or a corpus folder", nargs="*")
     add("--classes", "PATH", "a table of field and class: fields that hold one datum")

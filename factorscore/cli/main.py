@@ -1,5 +1,6 @@
 """The entry point: parse, run a command, and turn how it ended into an exit status."""
 
+import atexit
 import logging
 import os
 import signal
@@ -35,9 +36,9 @@ def main() -> NoReturn:
     with suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
-    if "multiprocessing.resource_tracker" in sys.modules:
-        import_module("multiprocessing.util")._exit_function()
-    os._exit(status)  # a task still running on a thread would hold up an ordinary exit
+    # An ordinary exit would wait for tasks that still run on threads. Temporary files must go all the same.
+    atexit._run_exitfuncs()
+    os._exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

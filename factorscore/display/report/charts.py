@@ -26,55 +26,40 @@ def record_grid(selection: Selection) -> Chart | None:
     records = selection.section(SHARED_RECORD)[:GRID_RECORDS] + selection.section(HUB)[:3]
     if not records:
         return None
-    weight: Counter[str] = Counter()
-    for card in records:
-        weight.update(card["shares"])
-    leading = [card["programs"][0] for card in records]  # so that no record has an empty row
-    programs = list(dict.fromkeys([*leading, *(name for name, _ in weight.most_common())]))[:GRID_PROGRAMS]
-    shares = np.array([[card["shares"].get(name, 0) for name in programs] for card in records]).round(2)
-    order = np.lexsort([np.array(programs), shares.argmax(axis=0)])  # programs of one record side by side
-    programs, shares = [programs[i] for i in order], shares[:, order]
-    trace = {
+    programs, all_programs = _grid_programs(records)
+    trace: dict[str, Any] = {
         "type": "heatmap",
-        "z": shares.tolist(),
+        "z": [[round(card["shares"].get(name, 0), 2) for name in programs] for card in records],
         "text": [[f"{_text(card['name'])}<br>{_text(name)}" for name in programs] for card in records],
         "hovertemplate": "%{text}<br>%{z:.0%} of the strongest use<extra></extra>",
         "colorscale": [[0, "#f3f5f4"], [1, COLOURS[SHARED_RECORD]]],
-        "zmin": 0,
-        "zmax": 1,
-        "xgap": 2,
-        "ygap": 2,
-        "showscale": False,
     }
-
-    def axis(names: list[str], **more: Any) -> dict[str, Any]:
-        ticks = {"tickvals": list(range(len(names))), "ticktext": [_text(name, 30) for name in names]}
-        return {
-            **ticks,
-            "automargin": True,
-            "fixedrange": True,
-            "showgrid": False,
-            "zeroline": False,
-            "ticks": "",
-            **more,
-        }
-
-    layout = {
-        "xaxis": axis(programs, side="top", tickangle=-90),
-        "yaxis": axis([card["name"] for card in records], autorange="reversed"),
-    }
-    note = (
-        f"{len(records)} strongest records, and the {len(programs)} of "
-        f"their {len(weight):,} programs that use them most"
-    )
-    trimmed = len(weight) > len(programs) or len(selection.section(SHARED_RECORD)) > GRID_RECORDS
+    trace |= {"zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2, "showscale": False}
+    rows = _named_axis([card["name"] for card in records], autorange="reversed")
+    is_trimmed = all_programs > len(programs) or len(selection.section(SHARED_RECORD)) > GRID_RECORDS
+    note = f"{len(records)} strongest records, and {len(programs)} of their {all_programs:,} programs"
     return {
         "data": [trace],
-        "layout": layout,
+        "layout": {"xaxis": _named_axis(programs, side="top", tickangle=-90), "yaxis": rows},
         "height": 130 + 24 * len(records),
         "width": 220 + 14 * len(programs),
-        "note": note * trimmed,
+        "note": note if is_trimmed else "",
     }
+
+
+def _grid_programs(records: list[Card]) -> tuple[list[str], int]:
+    """Each record's leading program and the heaviest others, by the record they use most; and how many in all."""
+    weight: Counter[str] = Counter()
+    for card in records:
+        weight.update(card["shares"])
+    candidates = [*(card["programs"][0] for card in records), *(name for name, _ in weight.most_common())]
+    chosen = sorted(list(dict.fromkeys(candidates))[:GRID_PROGRAMS])
+    return sorted(chosen, key=lambda name: np.argmax([card["shares"].get(name, 0) for card in records])), len(weight)
+
+
+def _named_axis(names: list[str], **more: Any) -> dict[str, Any]:
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [_text(name, 30) for name in names], "ticks": ""}
+    return {**ticks, "automargin": True, "fixedrange": True, "showgrid": False, "zeroline": False, **more}
 
 
 def factor_map(result: Result, selection: Selection, method: str) -> Chart | None:
