@@ -63,6 +63,27 @@ def test_a_signal_stops_a_run_cleanly(tmp_path, number):
     assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
 
 
+def test_a_signal_inside_a_finaliser_is_not_lost():
+    program = """
+import signal, time
+from factorscore.cli import main
+
+class Dying:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+        time.sleep(1)
+
+def parse_slowly():
+    Dying()
+    time.sleep(30)
+
+main.build_parsers = parse_slowly
+main.main()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert done.returncode == 143 and "Stopped" in done.stderr and "Traceback" not in done.stderr
+
+
 def test_the_scorecard_says_what_went_wrong(cli, estate):
     _, out, err = cli(
         "score", estate, "--min-occurrences", "900", "4", "--k", "2", "2", "--max-iter", "2", "--exclude", "ZZZ"

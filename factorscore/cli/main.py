@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,12 +25,20 @@ _MODULES = dict.fromkeys(("demo", "score", "sweep", "generate"), "fitting")
 class Stopped(KeyboardInterrupt):
     """Ctrl-C or SIGTERM. Its argument is the signal."""
 
+    handled = False
+
+    def __del__(self) -> None:
+        """One that is raised inside a finaliser, or in a library that swallows it, comes again."""
+        if not Stopped.handled:
+            threading.Timer(0.05, os.kill, (os.getpid(), self.args[0])).start()
+
 
 def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.unraisablehook = lambda lost: None if lost.exc_type is Stopped else sys.__unraisablehook__(lost)
     return_freed_memory()
     logging.disable()  # libraries log tracebacks, and URLs with credentials; we say what went wrong ourselves
     status = run(sys.argv[1:])
@@ -55,6 +64,7 @@ def run(arguments: Sequence[str]) -> int:
     except MemoryError:
         return _fail("Out of memory. Use --workers with --memory-limit, which spill to disk, or a cluster.", FAILED)
     except Stopped as stopped:
+        Stopped.handled = True
         return _fail("Stopped. With --out, the same command resumes.", 128 + stopped.args[0])
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return 128 + 13
@@ -64,7 +74,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _stop(number: int, frame: object) -> NoReturn:
-    signal.signal(number, signal.SIG_DFL)  # a second one ends it at once
     raise Stopped(number)
 
 
