@@ -19,7 +19,9 @@ FIELD = "MASTER000.M000-F00"
 ROUND = ["--min-occurrences", 10, "--k", 64]
 
 
-def features(corpus: Path, out: Path) -> dict[str, tuple[list | None, Callable[[Any], Any] | None, bool]]:
+def features(
+    corpus: Path, out: Path
+) -> dict[str, tuple[list | None, Callable[[Any], Any] | None, bool]]:
     """Each feature's command, its call in Python given a client, and whether it runs graphs."""
 
     def scoring(*flags: Any, rounds: Any = ((10, 64),), **options: Any) -> tuple:
@@ -40,7 +42,9 @@ def features(corpus: Path, out: Path) -> dict[str, tuple[list | None, Callable[[
         "read": (None, lambda client: fs.read_corpus(corpus, client=client).persist(), True),
         "nmf": scoring(*ROUND),
         "nmf, stored": scoring(*ROUND, "--out", out, out=out),
-        "per-program": scoring("--min-occurrences", 2, "--k", "per-program", rounds=[(2, "per-program")]),
+        "per-program": scoring(
+            "--min-occurrences", 2, "--k", "per-program", rounds=[(2, "per-program")]
+        ),
         "k auto": scoring("--min-occurrences", 10, "--k", "auto", rounds=[(10, "auto")]),
         "pca": scoring(*ROUND, "--model", "pca", model="pca"),
         "word2vec": scoring(*ROUND, "--model", "word2vec", model="word2vec"),
@@ -58,14 +62,22 @@ def features(corpus: Path, out: Path) -> dict[str, tuple[list | None, Callable[[
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("interface", choices=("command", "python", "cluster"))
     parser.add_argument("folder", type=Path)
     parser.add_argument("--programs", type=int, default=3800)
     args = parser.parse_args()
-    corpus, on_cluster = generated(args.folder, "estate", args.programs), args.interface == "cluster"
+    corpus, on_cluster = (
+        generated(args.folder, "estate", args.programs),
+        args.interface == "cluster",
+    )
     fs.score(generated(args.folder, "estate", 10))  # imports, and loads the kernels
-    with tempfile.TemporaryDirectory() as out, cluster(2) if on_cluster else nullcontext() as client:
+    with (
+        tempfile.TemporaryDirectory() as out,
+        cluster(2) if on_cluster else nullcontext() as client,
+    ):
         for name, (command, call, runs_graphs) in features(corpus, Path(out)).items():
             started = time.perf_counter()
             if args.interface == "command" and command:

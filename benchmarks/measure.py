@@ -17,7 +17,11 @@ PRODUCTION = ["--min-occurrences", "10", "5", "2", "--k", "64", "96", "128"]
 CLUSTER_SCRIPT = Path(__file__).parents[1] / "cluster/start.sh"
 
 # They force slow BLAS kernels on some machines, which would handicap the baseline.
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+ENVIRONMENT = {
+    key: value
+    for key, value in os.environ.items()
+    if key not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+}
 
 
 class Run(NamedTuple):
@@ -28,7 +32,9 @@ class Run(NamedTuple):
 
 def measure(command: Sequence[Any], repeats: int = 1) -> Run:
     """The run of median time."""
-    return sorted((_once(command) for _ in range(repeats)), key=lambda run: run.seconds)[repeats // 2]
+    return sorted((_once(command) for _ in range(repeats)), key=lambda run: run.seconds)[
+        repeats // 2
+    ]
 
 
 def _once(command: Sequence[Any]) -> Run:
@@ -54,7 +60,10 @@ def cluster(workers: int, memory: str = "8GB") -> Iterator[Any]:
         file = Path(folder, "scheduler.json")
         with Path(folder, "log").open("w") as log:
             script = subprocess.Popen(
-                [CLUSTER_SCRIPT, file, str(workers), memory], stdout=log, stderr=log, env=ENVIRONMENT
+                [CLUSTER_SCRIPT, file, str(workers), memory],
+                stdout=log,
+                stderr=log,
+                env=ENVIRONMENT,
             )
         try:
             with Client(scheduler_file=str(file), set_as_default=False) as client:
@@ -82,7 +91,9 @@ def cluster(workers: int, memory: str = "8GB") -> Iterator[Any]:
 def run_study(description: str | None, *studies: Callable[[Path], None]) -> None:
     """Run the study that the command line names, on the path that it gives."""
     by_name = {study.__name__: study for study in studies}
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("study", choices=by_name)
     parser.add_argument("path", type=Path)
     args = parser.parse_args()

@@ -31,7 +31,9 @@ def outliers(corpus: Path) -> None:
                 inside = admitted[admitted["program"] == program]
                 own = inside[inside["paragraph"] == paragraph]
                 others = (
-                    inside[~inside["field"].isin(own["field"])].drop_duplicates("field").assign(paragraph=paragraph)
+                    inside[~inside["field"].isin(own["field"])]
+                    .drop_duplicates("field")
+                    .assign(paragraph=paragraph)
                 )
                 added = others.sample(min(len(others), len(own) // 2), random_state=rng)
                 table = (
@@ -47,7 +49,12 @@ def outliers(corpus: Path) -> None:
 def masters(corpus: Path) -> None:
     """A factor is truly shared if its leading field is a master record's class."""
     round_ = fs.score(corpus, [(10, 64)]).rounds[0]
-    truth = round_.top_fields.groupby("factor")["is_class"].first().rename("master record").reset_index(drop=True)
+    truth = (
+        round_.top_fields.groupby("factor")["is_class"]
+        .first()
+        .rename("master record")
+        .reset_index(drop=True)
+    )
     print(pd.crosstab(truth, round_.factor_table["kind"]))
 
 

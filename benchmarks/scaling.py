@@ -25,7 +25,10 @@ def growth(folder: Path) -> None:
         *((10 * ESTATE, ["--block-entries", n]) for n in (10**9, 1_300_000)),
     ):
         run = score(generated(folder, "estate", programs), *PRODUCTION, *flags)
-        iterations, entries = sum(r["iterations"] for r in run.output["rounds"]), run.output["corpus"]["entries"]
+        iterations, entries = (
+            sum(r["iterations"] for r in run.output["rounds"]),
+            run.output["corpus"]["entries"],
+        )
         print(
             f"{entries:11,} entries {flags}: {run.seconds:.1f} s, "
             f"{run.seconds / iterations * 1000:.0f} ms an iteration, {run.peak_mb:.0f} MB"
@@ -36,7 +39,9 @@ def workers(folder: Path) -> None:
     corpus, seconds = generated(folder, "estate", 10 * ESTATE), []
     for count in (1, 2):
         with cluster(count, f"{16 // count}GB") as client:
-            seconds.append(score(corpus, *PRODUCTION, "--scheduler", client.scheduler.address).seconds)
+            seconds.append(
+                score(corpus, *PRODUCTION, "--scheduler", client.scheduler.address).seconds
+            )
         print(f"{count} one-thread workers: {seconds[-1]:.1f} s")
     print(f"ratio {seconds[0] / seconds[1]:.2f}")
 
@@ -45,7 +50,9 @@ def huge(folder: Path) -> None:
     corpus = generated(folder, "estate", 100 * ESTATE)
     with cluster(2, "4GB") as client:
         before = set(client.nthreads())
-        run = score(corpus, "--min-occurrences", 5, "--k", 64, "--scheduler", client.scheduler.address)
+        run = score(
+            corpus, "--min-occurrences", 5, "--k", 64, "--scheduler", client.scheduler.address
+        )
         peaks = client.run(lambda: round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
     print(f"{run.output['corpus']}\n{run.output['rounds'][0]}")
     print(
@@ -56,10 +63,21 @@ def huge(folder: Path) -> None:
 
 def random(folder: Path) -> None:
     """The known ranges of a corpus with no structure, at full size."""
-    found = score(generated(folder, "random", 3000), "--min-occurrences", 2, "--k", 10).output["rounds"][0]
-    ranges = {"auc": (0.49, 0.51), "fidelity": (0.999, 1), "coverage": (0, 0.002), "stability": (0, 0.35)}
-    for key, (low, high) in (ranges | {"distinctness": (0, 0.01), "focus": (0.1, 0.2), "reach": (0, 0.3)}).items():
-        print(f"{key:13} {found[key]:.4f} {'within' if low <= found[key] <= high else 'OUTSIDE'} {low} to {high}")
+    found = score(generated(folder, "random", 3000), "--min-occurrences", 2, "--k", 10).output[
+        "rounds"
+    ][0]
+    ranges = {
+        "auc": (0.49, 0.51),
+        "fidelity": (0.999, 1),
+        "coverage": (0, 0.002),
+        "stability": (0, 0.35),
+    }
+    for key, (low, high) in (
+        ranges | {"distinctness": (0, 0.01), "focus": (0.1, 0.2), "reach": (0, 0.3)}
+    ).items():
+        print(
+            f"{key:13} {found[key]:.4f} {'within' if low <= found[key] <= high else 'OUTSIDE'} {low} to {high}"
+        )
 
 
 def traffic(corpus: Path) -> None:
@@ -68,12 +86,16 @@ def traffic(corpus: Path) -> None:
 
     def totals(client: Any) -> tuple[int, int]:
         moved = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
-        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()), sum(moved.values())
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()), sum(
+            moved.values()
+        )
 
     entries = fs.read_corpus(corpus).counts.entries
     with cluster(2) as client:
         for blocks in (2, 8, 32):
-            held = fs.read_corpus(corpus, block_entries=int(1.1 * entries / blocks), client=client).persist()
+            held = fs.read_corpus(
+                corpus, block_entries=int(1.1 * entries / blocks), client=client
+            ).persist()
             marks = [totals(client)]
             for iterations in (6, 12):
                 fs.score(held, [(10, 64)], max_iter=iterations, loadings=False)

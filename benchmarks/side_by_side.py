@@ -25,7 +25,9 @@ def baseline_run(arguments: list[str], kept: Path | None) -> Run:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("corpus")
     parser.add_argument("--min-occurrences", nargs="+", default=["10", "5", "2"])
     parser.add_argument("--k", nargs="+", default=["64", "96", "128"])
@@ -40,10 +42,16 @@ def main() -> None:
         f"MB  (loading {theirs.output['load_seconds']:.1f} s)"
     )
     print(f"factorscore  {ours.seconds:8.1f} s {ours.peak_mb:6.0f} MB")
-    print(f"ratio        {theirs.seconds / ours.seconds:8.1f} × {ours.peak_mb / theirs.peak_mb:6.0%}")
-    for number, (mine, other) in enumerate(zip(ours.output["rounds"], theirs.output["rounds"], strict=True), 1):
+    print(
+        f"ratio        {theirs.seconds / ours.seconds:8.1f} × {ours.peak_mb / theirs.peak_mb:6.0%}"
+    )
+    for number, (mine, other) in enumerate(
+        zip(ours.output["rounds"], theirs.output["rounds"], strict=True), 1
+    ):
         pairs = "  ".join(f"{key} {mine[key]:.3f}/{other[key]:.3f}" for key in WITHIN)
-        print(f"round {number}: explained {explained_ratio(mine, other):.1%} of the baseline's  {pairs}")
+        print(
+            f"round {number}: explained {explained_ratio(mine, other):.1%} of the baseline's  {pairs}"
+        )
     print("\n".join(shortfalls(ours.output["rounds"], theirs.output["rounds"])) or "at parity")
 
 

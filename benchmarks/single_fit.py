@@ -19,12 +19,12 @@ from factorscore.kernels.hashing import salt
 from factorscore.kernels.nmf import update
 from factorscore.kernels.rows import Rows
 from factorscore.kernels.svd import power_pass
-from factorscore.models import word2vec
-from factorscore.models.descent import COARSE_FLOOR
-from factorscore.models.pca import Pca
-from factorscore.models.problem import make_problem
-from factorscore.models.protocol import Model, Shape
+from factorscore.models.base import Model, Shape
+from factorscore.models.linalg.problem import make_problem
+from factorscore.models.nmf.descent import COARSE_FLOOR
+from factorscore.models.pca.model import Pca
 from factorscore.models.views import View
+from factorscore.models.word2vec import model as word2vec
 from factorscore.runtime.blas import one_blas_thread
 from factorscore.runtime.stages import run_here
 
@@ -40,7 +40,9 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def our_fit(model: Model, block: Block, k: int) -> tuple[float, Any]:
     def fit(part: Block) -> Any:
-        return run_here(model.first_stage(k, View("fit", salt(0)), Shape.of(part.X)), part)[0].summary
+        return run_here(model.first_stage(k, View("fit", salt(0)), Shape.of(part.X)), part)[
+            0
+        ].summary
 
     fit(Block.unnamed(sp.csr_array(np.eye(k + 1, dtype=np.float32))))  # loads the kernels
     return timed(lambda: fit(block))
@@ -67,12 +69,16 @@ def nmf(block: Block, k: int) -> None:
             if explained >= GOOD_ENOUGH * best:
                 break
         times.append(seconds)
-        print(f"{name:13} {seconds:7.2f} s, {iterations} iterations, {explained / best:.1%} of the best")
+        print(
+            f"{name:13} {seconds:7.2f} s, {iterations} iterations, {explained / best:.1%} of the best"
+        )
     print(f"ratio {times[1] / times[0]:.1f}")
 
 
 def pca(block: Block, k: int) -> None:
-    seconds, exact = timed(lambda: decomposition.PCA(k, svd_solver="arpack").fit(block.X.astype(float)))
+    seconds, exact = timed(
+        lambda: decomposition.PCA(k, svd_solver="arpack").fit(block.X.astype(float))
+    )
     print(f"scikit-learn {seconds:6.2f} s")
     for solver in ("alternating", "sgd"):
         ours, summary = our_fit(Pca(500, solver), block, k)
@@ -88,23 +94,40 @@ def cbow(block: Block, k: int) -> None:
     from gensim.models import Word2Vec
 
     ours, summary = our_fit(word2vec.Word2Vec(500), block, k)
-    sentences = [row.astype(str).tolist() for row in np.split(block.X.indices, block.X.indptr[1:-1])]
+    sentences = [
+        row.astype(str).tolist() for row in np.split(block.X.indices, block.X.indptr[1:-1])
+    ]
     peer = Word2Vec(vector_size=k, negative=word2vec.NEGATIVES, sample=0, min_count=1, workers=2)
     peer.build_vocab(sentences)
-    seconds, _ = timed(lambda: peer.train(sentences, total_examples=len(sentences), epochs=summary.iterations))
-    print(f"{summary.iterations} epochs: factorscore {ours:.1f} s on one core, gensim {seconds:.1f} s on two")
+    seconds, _ = timed(
+        lambda: peer.train(sentences, total_examples=len(sentences), epochs=summary.iterations)
+    )
+    print(
+        f"{summary.iterations} epochs: factorscore {ours:.1f} s on one core, gensim {seconds:.1f} s on two"
+    )
 
 
 def limits(block: Block, k: int) -> None:
     """The start's two halves and the update, beside what one core can copy and multiply."""
-    problem = make_problem(block.X, np.ones(block.X.shape[0], bool), block.layout.shared_ids, block.layout.owned)
-    entries, width = len(problem.X.at), k + 10
-    Q, square, large = (np.ones(shape, np.float32) for shape in ((problem.X.height, width), (2000, 2000), 2**26))
+    problem = make_problem(
+        block.X, np.ones(block.X.shape[0], bool), block.layout.shared_ids, block.layout.owned
+    )
+    entries, width = len(problem.X.indices), k + 10
+    Q, square, large = (
+        np.ones(shape, np.float32) for shape in ((problem.X.height, width), (2000, 2000), 2**26)
+    )
     model = fs.NMF(k, max_iter=20, random_state=0)
     W = model.fit_transform(problem.X.matrix(problem.XT.height))
     W, H = (sp.csr_array(A * (COARSE_FLOOR * A.max(axis=0) < A)) for A in (W, model.components_.T))
-    step = Rows.of(H), (H.T @ H).toarray(), Rows.of(W), np.zeros(k, np.float32), np.ones(len(Q), np.float32), 1.0
-    target, gathered = large.copy(), int(np.diff(H.indptr)[problem.X.at].sum())
+    step = (
+        Rows.of(H),
+        (H.T @ H).toarray(),
+        Rows.of(W),
+        np.zeros(k, np.float32),
+        np.ones(len(Q), np.float32),
+        1.0,
+    )
+    target, gathered = large.copy(), int(np.diff(H.indptr)[problem.X.indices].sum())
     rates = {
         "copy, GB/s read and written": (2 * large.nbytes, lambda: np.copyto(target, large)),
         "power pass, GB/s of rows read and written": (
@@ -113,7 +136,10 @@ def limits(block: Block, k: int) -> None:
         ),
         "large matrix product, GFLOP/s": (2 * 2000**3, lambda: square @ square),
         "the start's product, GFLOP/s": (2 * Q.size * width, lambda: Q @ square[:width, :width]),
-        "update, billion loadings gathered a second": (gathered, lambda: update(problem.X, problem.XT, *step)),
+        "update, billion loadings gathered a second": (
+            gathered,
+            lambda: update(problem.X, problem.XT, *step),
+        ),
     }
     with one_blas_thread():
         for name, (amount, work) in rates.items():
@@ -122,7 +148,9 @@ def limits(block: Block, k: int) -> None:
 
 def main() -> None:
     models = {"nmf": nmf, "pca": pca, "word2vec": cbow, "limits": limits}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("model", choices=models)
     parser.add_argument("corpus")
     parser.add_argument("--min-occurrences", type=int, default=10)
@@ -132,7 +160,9 @@ def main() -> None:
     blocks = fs.read_corpus(args.corpus, block_entries=10**9)._persisted()
     whole = open_chunk(blocks.chunks[0].held, blocks.layouts[0].held)
     admitted = whole.layout.occurrences >= args.min_occurrences
-    models[args.model](Block(select_columns(whole.X, admitted), whole.layout.select(admitted)), args.k)
+    models[args.model](
+        Block(select_columns(whole.X, admitted), whole.layout.select(admitted)), args.k
+    )
 
 
 if __name__ == "__main__":

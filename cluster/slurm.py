@@ -13,7 +13,14 @@ JOBS = 4
 
 def make_cluster(**options: Any) -> SLURMCluster:
     """Each job is eight one-thread workers of 4 GB, which spill to the node's own disk."""
-    return SLURMCluster(cores=8, processes=8, memory="32GB", walltime="01:00:00", local_directory="$TMPDIR", **options)
+    return SLURMCluster(
+        cores=8,
+        processes=8,
+        memory="32GB",
+        walltime="01:00:00",
+        local_directory="$TMPDIR",
+        **options,
+    )
 
 
 if __name__ == "__main__":

@@ -9,46 +9,46 @@ __version__ = VERSION
 
 # Imported on first use, so that `factorscore --help` need not wait for Dask and numba.
 _HOMES = {
-    "Comparison": "analysis.comparison",
+    "Comparison": "monitoring.comparison",
     "Corpus": "corpus.corpus",
     "InputError": "errors",
-    "Map": "analysis.maps",
+    "Map": "insight.maps",
     "NMF": "estimator",
-    "Result": "analysis.results",
-    "Round": "analysis.results",
+    "Result": "results.result",
+    "Round": "results.round",
     "RunError": "errors",
-    "Sweep": "analysis.sweep",
-    "compare": "analysis.comparison",
-    "generate": "corpus.made.writing",
+    "Sweep": "results.sweep",
+    "compare": "monitoring.comparison",
+    "generate": "datasets.writing",
     "load": "store.loading",
-    "make_map": "analysis.maps",
+    "make_map": "insight.maps",
     "plot": "display.pictures",
     "read_corpus": "corpus.corpus",
-    "related": "analysis.related",
-    "score": "api",
-    "score_factors": "api",
-    "sweep": "api",
+    "related": "insight.related",
+    "score": "api.scoring",
+    "score_factors": "api.factors",
+    "sweep": "api.sweeping",
 }
 
 if TYPE_CHECKING:
-    from factorscore.analysis.comparison import Comparison as Comparison
-    from factorscore.analysis.comparison import compare as compare
-    from factorscore.analysis.maps import Map as Map
-    from factorscore.analysis.maps import make_map as make_map
-    from factorscore.analysis.related import related as related
-    from factorscore.analysis.results import Result as Result
-    from factorscore.analysis.results import Round as Round
-    from factorscore.analysis.sweep import Sweep as Sweep
-    from factorscore.api import score as score
-    from factorscore.api import score_factors as score_factors
-    from factorscore.api import sweep as sweep
+    from factorscore.api.factors import score_factors as score_factors
+    from factorscore.api.scoring import score as score
+    from factorscore.api.sweeping import sweep as sweep
     from factorscore.corpus.corpus import Corpus as Corpus
     from factorscore.corpus.corpus import read_corpus as read_corpus
-    from factorscore.corpus.made.writing import generate as generate
+    from factorscore.datasets.writing import generate as generate
     from factorscore.display.pictures import plot as plot
     from factorscore.errors import InputError as InputError
     from factorscore.errors import RunError as RunError
     from factorscore.estimator import NMF as NMF
+    from factorscore.insight.maps import Map as Map
+    from factorscore.insight.maps import make_map as make_map
+    from factorscore.insight.related import related as related
+    from factorscore.monitoring.comparison import Comparison as Comparison
+    from factorscore.monitoring.comparison import compare as compare
+    from factorscore.results.result import Result as Result
+    from factorscore.results.round import Round as Round
+    from factorscore.results.sweep import Sweep as Sweep
     from factorscore.store.loading import load as load
 
 

@@ -1,4 +1,8 @@
-"""The two ways a run ends badly. Each message names the cause and the mend."""
+"""The two ways a run ends badly. Each message names the cause and the mend.
+
+A message writes a parameter as Python does, in backticks: `max_iter`, or `encoding='cp1252'`. The
+command line shows these as its own flags.
+"""
 
 import re
 

@@ -13,8 +13,8 @@ from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import salt
 from factorscore.kernels.nmf import update
 from factorscore.kernels.rows import Rows
-from factorscore.models.nmf import Nmf
-from factorscore.models.protocol import Shape
+from factorscore.models.base import Shape
+from factorscore.models.nmf.model import Nmf
 from factorscore.models.views import View
 from factorscore.runtime.stages import Done, run_here
 
@@ -27,7 +27,9 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Rows of `components_` have length 1, the strongest first. Those beyond the rank of X are zero.
     """
 
-    def __init__(self, n_components: int = 2, *, max_iter: int = 500, random_state: Any = None) -> None:
+    def __init__(
+        self, n_components: int = 2, *, max_iter: int = 500, random_state: Any = None
+    ) -> None:
         self.n_components = n_components
         self.max_iter = max_iter
         self.random_state = random_state
@@ -55,7 +57,10 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         held = Rows.of(X), Rows.of(X.T.tocsr()), Rows.of(H), (H.T @ H).toarray()
         W, ones = sp.csr_array((X.shape[0], k), dtype=np.float32), np.ones(X.shape[0], np.float32)
         for _ in range(max(self.max_iter, 500)):
-            before, W = W, Rows(*update(*held, Rows.of(W), np.zeros(k, np.float32), ones, 1.0)[:3]).matrix(k)
+            before, W = (
+                W,
+                Rows(*update(*held, Rows.of(W), np.zeros(k, np.float32), ones, 1.0)[:3]).matrix(k),
+            )
             if abs(W - before).data.max(initial=0) <= SETTLED * W.data.max(initial=0):
                 break
         return W.toarray().astype(dtype) * unit
@@ -77,7 +82,9 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_non_negative(X, "NMF")
         X = sp.csr_array(X)
         unit = float(X.data.max(initial=0)) or 1.0
-        scaled = Rows.of(sp.csr_array((X.data / unit, X.indices.copy(), X.indptr.copy()), X.shape)).matrix(X.shape[1])
+        scaled = Rows.of(
+            sp.csr_array((X.data / unit, X.indices.copy(), X.indptr.copy()), X.shape)
+        ).matrix(X.shape[1])
         scaled.sum_duplicates()
         return scaled, unit, X.dtype
 

@@ -6,13 +6,20 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from factorscore.analysis.comparison import AUC_DROP, COUNT_DROP, Comparison, check_limits, compare
-from factorscore.analysis.gates import Gate, Verdict
-from factorscore.analysis.results import Result
-from factorscore.analysis.run import run
-from factorscore.analysis.settings import Settings
 from factorscore.corpus.corpus import Corpus
-from factorscore.corpus.tables.files import Location
+from factorscore.insight.factors import describe_factors
+from factorscore.io.locations import Location
+from factorscore.monitoring.comparison import (
+    AUC_DROP,
+    COUNT_DROP,
+    Comparison,
+    check_limits,
+    compare,
+)
+from factorscore.monitoring.gates import Gate, Verdict
+from factorscore.pipeline.run import run
+from factorscore.pipeline.settings import Settings
+from factorscore.results.result import Result
 from factorscore.runtime.base import Runtime
 
 if TYPE_CHECKING:
@@ -59,22 +66,34 @@ class Job:
         from factorscore.store import folder, loading, writing
 
         if self.against is not None:
-            self._reference = loading.load_reference(folder.Folder(self.against, self.storage_options))
+            self._reference = loading.load_reference(
+                folder.Folder(self.against, self.storage_options)
+            )
         if self.out is not None:
-            self._home = self._stack.enter_context(writing.RunFolder(folder.Folder(self.out, self.storage_options)))
+            self._home = self._stack.enter_context(
+                writing.RunFolder(folder.Folder(self.out, self.storage_options))
+            )
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
     def run(self, runtime: Runtime) -> Outcome:
         if self.against is not None and not self._reference:
-            runtime.progress.say("No earlier run has passed its gates, so there is nothing to compare against yet")
-        result = run(runtime, self.corpus, self.settings, self._checkpoints(runtime))
+            runtime.progress.say(
+                "No earlier run has passed its gates, so there is nothing to compare against yet"
+            )
+        result = describe_factors(
+            run(runtime, self.corpus, self.settings, self._checkpoints(runtime))
+        )
         verdicts = [gate.check(result) for gate in self._gates]
         limits = {"count_drop": self.count_drop, "auc_drop": self.auc_drop}
         comparison = compare(self._reference, result, **limits) if self._reference else None
-        passed = all(verdict.passed for verdict in verdicts) and (self.accept or not comparison or comparison.passed)
-        changes = comparison and comparison.to_dict() | {"factors": comparison.factors[:COMPARED_FACTORS_STORED]}
+        passed = all(verdict.passed for verdict in verdicts) and (
+            self.accept or not comparison or comparison.passed
+        )
+        changes = comparison and comparison.to_dict() | {
+            "factors": comparison.factors[:COMPARED_FACTORS_STORED]
+        }
         extras = {
             "passed": passed,
             "gates": list(map(asdict, verdicts)),
@@ -84,7 +103,9 @@ class Job:
         if not self._home:
             return Outcome(result, verdicts, comparison, passed, result.to_dict() | extras)
         step = runtime.progress.start("Storing")
-        card = self._home.publish(result, passed or self.accept, self.corpus.class_members(runtime), extras)
+        card = self._home.publish(
+            result, passed or self.accept, self.corpus.class_members(runtime), extras
+        )
         step.finish()
         return Outcome(result, verdicts, comparison, passed, card)
 
@@ -94,4 +115,6 @@ class Job:
             return None
         from factorscore.store.checkpoints import StoredFits
 
-        return partial(StoredFits, self._home.folder, self._home.run, runtime, settings=self.settings)
+        return partial(
+            StoredFits, self._home.folder, self._home.run, runtime, settings=self.settings
+        )

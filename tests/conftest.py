@@ -9,7 +9,11 @@ import factorscore as fs
 from factorscore.cli.main import run
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

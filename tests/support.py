@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from distributed import Client
 
-from factorscore.corpus.made import synthetic
+from factorscore.datasets import synthetic
 
 COMMAND = [sys.executable, "-m", "factorscore"]
 ROUNDS = [(4, 6), (2, 4)]
@@ -23,18 +23,25 @@ def usage_of(rows):
 def usage_of_matrix(X, programs=1):
     """Rows are dealt to the programs in runs. Fields are shared by name."""
     return usage_of(
-        [(f"G{i * programs // len(X)}", f"P{i:04d}", f"F{j:04d}") for i, j in zip(*np.nonzero(X), strict=True)]
+        [
+            (f"G{i * programs // len(X)}", f"P{i:04d}", f"F{j:04d}")
+            for i, j in zip(*np.nonzero(X), strict=True)
+        ]
     )
 
 
 def small_estate(programs=24, seed=3):
     """Usage and classes. Every program uses one class, which has an absent member; a field is shared by name."""
-    usage, classes = (table.to_pandas().astype(str) for table in synthetic.estate(range(programs), seed))
+    usage, classes = (
+        table.to_pandas().astype(str) for table in synthetic.estate(range(programs), seed)
+    )
     first = usage.drop_duplicates("program")
     everywhere = first.assign(field=first["program"] + ":HUB.KEY")
     members = pd.DataFrame({"field": [*everywhere["field"], "ABSENT:HUB.KEY"], "class": "HUB.KEY"})
     by_name = usage.drop_duplicates(["program", "paragraph"]).iloc[::9].assign(field="GLOBAL-FLAG")
-    return pd.concat([usage, everywhere, by_name], ignore_index=True), pd.concat([classes, members], ignore_index=True)
+    return pd.concat([usage, everywhere, by_name], ignore_index=True), pd.concat(
+        [classes, members], ignore_index=True
+    )
 
 
 def noisy_blocks(k, seed, noise=0.1):
@@ -63,17 +70,29 @@ def scores(result):
 
 def cells(corpus):
     """The ones of a corpus, by name."""
-    rows, columns, (row, column) = corpus.paragraphs(), corpus.columns(), corpus.matrix.compute().coords
-    return set(zip(rows["program"][row], rows["paragraph"][row], columns["field"][column], strict=True))
+    rows, columns, (row, column) = (
+        corpus.paragraphs(),
+        corpus.columns(),
+        corpus.matrix.compute().coords,
+    )
+    return set(
+        zip(rows["program"][row], rows["paragraph"][row], columns["field"][column], strict=True)
+    )
 
 
 def run_command(*arguments, **options):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False, **options)
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False, **options
+    )
 
 
 def start_command(*arguments, **options):
     return subprocess.Popen(
-        [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+        [*COMMAND, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
     )
 
 
@@ -90,9 +109,15 @@ class TestCluster:
 
     __test__ = False
 
-    def __init__(self, folder, workers, python=(sys.executable,), environment=None, security=None, flags=()):
+    def __init__(
+        self, folder, workers, python=(sys.executable,), environment=None, security=None, flags=()
+    ):
         self.folder, self.file, self.workers = folder, folder / "scheduler.json", []
-        self._python, self._environment, self._flags = python, os.environ | (environment or {}), flags
+        self._python, self._environment, self._flags = (
+            python,
+            os.environ | (environment or {}),
+            flags,
+        )
         self.scheduler = self._start("scheduler", "--port", "0")
         for _ in range(workers):
             self.add_worker()
@@ -103,14 +128,33 @@ class TestCluster:
 
     def _start(self, role, *flags):
         loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        command = [*self._python, "-m", "dask", role, "--scheduler-file", self.file, *loopback, *self._flags, *flags]
+        command = [
+            *self._python,
+            "-m",
+            "dask",
+            role,
+            "--scheduler-file",
+            self.file,
+            *loopback,
+            *self._flags,
+            *flags,
+        ]
         with (self.folder / f"{role}.log").open("a") as log:
-            return subprocess.Popen(command, stdout=log, stderr=log, cwd=self.folder, env=self._environment)
+            return subprocess.Popen(
+                command, stdout=log, stderr=log, cwd=self.folder, env=self._environment
+            )
 
     def add_worker(self, *flags):
         name = f"w{len(self.workers)}"
         self.workers.append(
-            self._start("worker", "--no-nanny", "--nthreads=1", f"--name={name}", "--local-directory=.", *flags)
+            self._start(
+                "worker",
+                "--no-nanny",
+                "--nthreads=1",
+                f"--name={name}",
+                "--local-directory=.",
+                *flags,
+            )
         )
 
     def tasks(self):

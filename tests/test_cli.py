@@ -18,13 +18,18 @@ SMALL = ["--min-occurrences", "4", "--k", "6"]
 def test_the_demo_names_the_banks_records(cli):
     status, out, _ = cli("demo")
     assert status == 0 and "COMMAREA  hub" in out and "ERROR-AREA × 3" in out
-    assert all(f"{record}  shared record" in out for record in ("ACCOUNT", "CUSTOMER", "CARD", "TRANSACTION", "LOAN"))
+    assert all(
+        f"{record}  shared record" in out
+        for record in ("ACCOUNT", "CUSTOMER", "CARD", "TRANSACTION", "LOAN")
+    )
 
 
 def test_json_is_alone_on_stdout_and_no_socket_is_opened(estate):
     guard = "import sys; sys.addaudithook(lambda e, _: e in ('socket.bind', 'socket.connect') and print('SOCKET')); "
     program = [sys.executable, "-c", guard + "from factorscore.cli.main import main; main()"]
-    done = subprocess.run([*program, "score", estate, "--json"], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [*program, "score", estate, "--json"], capture_output=True, text=True, check=True
+    )
     card = json.loads(done.stdout)
     assert card["format_version"] == 1 and card["rounds"] == fs.score(estate).to_dict()["rounds"]
     assert [(r["min_occurrences"], r["k"]) for r in card["rounds"]] == [(4, 30), (2, 10)]
@@ -32,8 +37,12 @@ def test_json_is_alone_on_stdout_and_no_socket_is_opened(estate):
 
 
 def test_help_imports_nothing_heavy():
-    imported = run_command("score", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "argparse" in imported and not any(name in imported for name in ("numpy", "dask", "rich"))
+    imported = run_command(
+        "score", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    ).stderr
+    assert "argparse" in imported and not any(
+        name in imported for name in ("numpy", "dask", "rich")
+    )
 
 
 def test_a_terminal_gets_progress_bars(estate):
@@ -55,11 +64,17 @@ def test_a_terminal_gets_progress_bars(estate):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_a_run_cleanly(tmp_path, number):
     fs.generate("random", tmp_path / "in", programs=300)
-    process = start_command("score", tmp_path / "in", "--k", "300", "300", "--out", tmp_path / "out")
+    process = start_command(
+        "score", tmp_path / "in", "--k", "300", "300", "--out", tmp_path / "out"
+    )
     assert any("Reading: done" in line for line in process.stderr)
     process.send_signal(number)
     out, err = process.communicate(timeout=20)
-    assert (process.returncode, out) == (128 + number, "") and "Stopped" in err and "Traceback" not in err
+    assert (
+        (process.returncode, out) == (128 + number, "")
+        and "Stopped" in err
+        and "Traceback" not in err
+    )
     assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
 
 
@@ -80,18 +95,37 @@ def parse_slowly():
 main.build_parsers = parse_slowly
 main.main()
 """
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=False
+    )
     assert done.returncode == 143 and "Stopped" in done.stderr and "Traceback" not in done.stderr
 
 
 def test_the_scorecard_says_what_went_wrong(cli, estate):
     _, out, err = cli(
-        "score", estate, "--min-occurrences", "900", "4", "--k", "2", "2", "--max-iter", "2", "--exclude", "ZZZ"
+        "score",
+        estate,
+        "--min-occurrences",
+        "900",
+        "4",
+        "--k",
+        "2",
+        "2",
+        "--max-iter",
+        "2",
+        "--exclude",
+        "ZZZ",
     )
     out = " ".join(out.split())
-    assert "no column is used by 900 or more" in out and "did not converge in 2 iterations" in out and "n/a" in out
+    assert (
+        "no column is used by 900 or more" in out
+        and "did not converge in 2 iterations" in out
+        and "n/a" in out
+    )
     assert "--exclude ZZZ matched nothing" in out and "matched nothing" in err
-    assert f"factorscore score {estate} --exclude=ZZZ --min-occurrences 900 1 --k 2 per-program" in out
+    assert (
+        f"factorscore score {estate} --exclude=ZZZ --min-occurrences 900 1 --k 2 per-program" in out
+    )
 
 
 def test_names_stay_text_in_a_terminal_and_a_notebook(cli, tmp_path):
@@ -108,7 +142,11 @@ def test_flags_override_the_config_file(cli, estate, tmp_path):
         f"corpus = '{estate}'\nmin_occurrences = [4]\nk = 3\nseed = 7\njson = true\nexclude = ['SCRATCH\\.', '-F00$']\n"
     )
     settings = json.loads(cli("score", "--config", config, "--k", "5")[1])["settings"]
-    assert (settings["k"], settings["seed"], settings["exclude"]) == ([5], 7, ["SCRATCH\\.", "-F00$"])
+    assert (settings["k"], settings["seed"], settings["exclude"]) == (
+        [5],
+        7,
+        ["SCRATCH\\.", "-F00$"],
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,19 @@ from pathlib import Path
 import psutil
 import pytest
 from distributed import Security, WorkerPlugin
-from support import TestCluster, run_command, scores, small_estate, start_command, usage_of, wait_until, write_corpus
+from support import (
+    TestCluster,
+    run_command,
+    scores,
+    small_estate,
+    start_command,
+    usage_of,
+    wait_until,
+    write_corpus,
+)
 
 import factorscore as fs
-from factorscore.analysis import fitting
+from factorscore.pipeline import fitting
 from factorscore.runtime.attaching import local_workers
 from factorscore.runtime.threads import Threads
 
@@ -27,7 +36,9 @@ ENDLESS = ["--min-occurrences", *["2"] * 16, "--k", *["8"] * 16, "--block-entrie
 
 
 def scored(folder, client=None):
-    return scores(fs.score(fs.read_corpus(folder, block_entries=BLOCK_ENTRIES), ROUNDS, client=client))
+    return scores(
+        fs.score(fs.read_corpus(folder, block_entries=BLOCK_ENTRIES), ROUNDS, client=client)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +50,9 @@ def is_fitting(cluster):
     return any(key[0] == "fit-blocks" for key in cluster.tasks())
 
 
-def test_scores_are_identical_on_one_two_and_three_workers_and_after_each_is_killed(estate, expected, tmp_path):
+def test_scores_are_identical_on_one_two_and_three_workers_and_after_each_is_killed(
+    estate, expected, tmp_path
+):
     class DieOn(WorkerPlugin):
         def __init__(self, victim, task):
             self.victim, self.task = victim, task
@@ -55,7 +68,9 @@ def test_scores_are_identical_on_one_two_and_three_workers_and_after_each_is_kil
         assert scored(estate, cluster.client) == expected
         running = pool.submit(scored, estate, cluster.client)
         wait_until(lambda: is_fitting(cluster))
-        cluster.workers[0].send_signal(signal.SIGSTOP)  # holds the run until the late worker has joined
+        cluster.workers[0].send_signal(
+            signal.SIGSTOP
+        )  # holds the run until the late worker has joined
         cluster.add_worker()
         wait_until(lambda: len(cluster.client.nthreads()) == 2)
         cluster.workers[0].send_signal(signal.SIGCONT)
@@ -80,7 +95,9 @@ def test_two_runs_at_once_agree_and_leave_nothing(cluster, estate, expected):
 
 def test_a_failure_leaves_nothing_even_while_its_traceback_lives(cluster, estate):
     with pytest.raises(fs.InputError, match="drops every field") as caught:
-        fs.score(fs.read_corpus(estate, exclude=".", block_entries=BLOCK_ENTRIES), client=cluster.client)
+        fs.score(
+            fs.read_corpus(estate, exclude=".", block_entries=BLOCK_ENTRIES), client=cluster.client
+        )
     wait_until(lambda: not cluster.tasks())
     assert caught.traceback
 
@@ -104,28 +121,41 @@ def test_the_current_client_is_used_and_a_persisted_corpus_lives_there(cluster, 
 def test_rewritten_input_is_read_anew(cluster, tmp_path):
     for field in ("X", "Y"):  # of one size, and perhaps one time
         write_corpus(tmp_path, usage_of([("A", "p", field)]))
-        assert list(fs.score(tmp_path, [(1, 1)], client=cluster.client).rounds[0].H["field"]) == [field]
+        assert list(fs.score(tmp_path, [(1, 1)], client=cluster.client).rounds[0].H["field"]) == [
+            field
+        ]
 
 
 def test_generating_on_a_cluster_gives_the_same_corpus(cluster, tmp_path):
     fs.generate("random", tmp_path / "there", programs=20, client=cluster.client)
     fs.generate("random", tmp_path / "here", programs=20)
-    assert len({fs.read_corpus(tmp_path / name)._persisted().fingerprint for name in ("here", "there")}) == 1
+    assert (
+        len(
+            {fs.read_corpus(tmp_path / name)._persisted().fingerprint for name in ("here", "there")}
+        )
+        == 1
+    )
 
 
 def test_each_way_of_naming_a_scheduler(cluster, estate, expected, cli, tmp_path):
     assert (
-        json.loads(cli("score", estate, *FLAGS, "--scheduler-file", cluster.file, "--out", tmp_path)[1])["rounds"]
+        json.loads(
+            cli("score", estate, *FLAGS, "--scheduler-file", cluster.file, "--out", tmp_path)[1]
+        )["rounds"]
         == expected["rounds"]
     )
     assert scores(fs.load(tmp_path)) == expected
-    done = run_command("score", estate, env=os.environ | {"DASK_SCHEDULER_ADDRESS": "tcp://127.0.0.1:1"})
+    done = run_command(
+        "score", estate, env=os.environ | {"DASK_SCHEDULER_ADDRESS": "tcp://127.0.0.1:1"}
+    )
     assert (
         done.returncode == 1
         and "No scheduler answers at tcp://127.0.0.1:1" in done.stderr
         and "Traceback" not in done.stderr
     )
-    status, _, err = cli("score", estate, "--scheduler-file", tmp_path / "never.json", "--wait", "0.2")
+    status, _, err = cli(
+        "score", estate, "--scheduler-file", tmp_path / "never.json", "--wait", "0.2"
+    )
     assert status == 1 and "No scheduler file appeared" in err
 
 
@@ -141,13 +171,19 @@ def test_no_workers_then_too_little_memory_then_a_dead_scheduler(cli, estate, tm
         assert status == 1 and "no workers for 0.3 s" in err
         cluster.add_worker("--memory-limit=1GB")
         fs.generate("random", tmp_path / "large", programs=450)
-        status, _, err = cli("score", tmp_path / "large", "--scheduler", cluster.address, "--k", "2000")
+        status, _, err = cli(
+            "score", tmp_path / "large", "--scheduler", cluster.address, "--k", "2000"
+        )
         assert status == 2 and "lower --k" in err
         process = start_command("score", estate, *ENDLESS, "--scheduler", cluster.address)
         wait_until(lambda: is_fitting(cluster))
         cluster.scheduler.kill()
         err = process.communicate(timeout=30)[1]
-        assert process.returncode == 1 and "connection to the scheduler was lost" in err and "Traceback" not in err
+        assert (
+            process.returncode == 1
+            and "connection to the scheduler was lost" in err
+            and "Traceback" not in err
+        )
 
 
 def python_without(folder, *packages):
@@ -164,7 +200,11 @@ def python_without(folder, *packages):
 
 def test_factorscore_is_shipped_to_a_cluster_that_lacks_it(estate, expected, tmp_path):
     with TestCluster(tmp_path, workers=1, **python_without(tmp_path, "factorscore")) as cluster:
-        assert not any(cluster.client.run(lambda: __import__("importlib.util").util.find_spec("factorscore")).values())
+        assert not any(
+            cluster.client.run(
+                lambda: __import__("importlib.util").util.find_spec("factorscore")
+            ).values()
+        )
         assert scored(estate, cluster.client) == expected and cluster.workers[0].poll() is None
 
 
@@ -173,7 +213,9 @@ def test_missing_and_mismatched_libraries_are_named_and_workers_survive(estate, 
     (tmp_path / "site/numba-0.1.0.dist-info").mkdir()
     (tmp_path / "site/numba-0.1.0.dist-info/METADATA").write_text("Name: numba\nVersion: 0.1.0\n")
     with TestCluster(tmp_path, workers=1, **options) as cluster:
-        with pytest.raises(fs.RunError, match=r"lacks sparse and has numba 0\.1\.0.*sparse==.* numba=="):
+        with pytest.raises(
+            fs.RunError, match=r"lacks sparse and has numba 0\.1\.0.*sparse==.* numba=="
+        ):
             scored(estate, cluster.client)
         assert cluster.client.submit(abs, -1).result() == 1
 
@@ -203,11 +245,21 @@ def test_tls_comes_from_dasks_configuration(estate, expected, tmp_path):
     }
     environment[f"{prefix}CA_FILE"] = certificate
     security = Security(
-        tls_ca_file=certificate, tls_client_cert=certificate, tls_client_key=key, require_encryption=True
+        tls_ca_file=certificate,
+        tls_client_cert=certificate,
+        tls_client_key=key,
+        require_encryption=True,
     )
-    with TestCluster(tmp_path, 1, environment=environment, security=security, flags=["--protocol", "tls"]) as cluster:
-        done = run_command("score", estate, *FLAGS, "--scheduler", cluster.address, env=os.environ | environment)
-    assert cluster.address.startswith("tls://") and json.loads(done.stdout)["rounds"] == expected["rounds"]
+    with TestCluster(
+        tmp_path, 1, environment=environment, security=security, flags=["--protocol", "tls"]
+    ) as cluster:
+        done = run_command(
+            "score", estate, *FLAGS, "--scheduler", cluster.address, env=os.environ | environment
+        )
+    assert (
+        cluster.address.startswith("tls://")
+        and json.loads(done.stdout)["rounds"] == expected["rounds"]
+    )
 
 
 def test_little_memory_means_fewer_fits_at_once_or_smaller_blocks(estate, expected, monkeypatch):
@@ -215,7 +267,9 @@ def test_little_memory_means_fewer_fits_at_once_or_smaller_blocks(estate, expect
     monkeypatch.setattr(
         fitting,
         "run_chains",
-        lambda runtime, stages, *rest: batches.append(len(stages)) or original(runtime, stages, *rest),
+        lambda runtime, stages, *rest: (
+            batches.append(len(stages)) or original(runtime, stages, *rest)
+        ),
     )
     monkeypatch.setattr(Threads, "memory_for_each", lambda *_: 500_000)
     assert scored(estate) == expected and sum(batches) == 6 and max(batches) < 6
@@ -226,7 +280,9 @@ def test_little_memory_means_fewer_fits_at_once_or_smaller_blocks(estate, expect
 def test_local_workers_listen_on_loopback_only():
     with local_workers(1, "2GB") as client:
         processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
-        assert {c.laddr.ip for p in processes for c in p.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
+        assert {
+            c.laddr.ip for p in processes for c in p.net_connections() if c.status == "LISTEN"
+        } == {"127.0.0.1"}
 
 
 def test_local_workers_give_the_same_scores_and_end_with_the_command(estate, expected):
@@ -234,6 +290,12 @@ def test_local_workers_give_the_same_scores_and_end_with_the_command(estate, exp
     assert any("Reading: done" in line for line in process.stderr)
     children = psutil.Process(process.pid).children(recursive=True)
     out, err = process.communicate()
-    assert json.loads(out)["rounds"] == expected["rounds"] and "Warning" not in err and "Traceback" not in err
+    assert (
+        json.loads(out)["rounds"] == expected["rounds"]
+        and "Warning" not in err
+        and "Traceback" not in err
+    )
     time.sleep(0.5)
-    assert children and all(not child.is_running() or child.status() == "zombie" for child in children)
+    assert children and all(
+        not child.is_running() or child.status() == "zombie" for child in children
+    )

@@ -17,12 +17,18 @@ from support import run_command
 from factorscore.cli.arguments import build_parsers
 
 ROOT = Path(__file__).parents[1]
-ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-PAGES = sorted(path.relative_to(ROOT).as_posix() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+ENVIRONMENT = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+}
+PAGES = sorted(
+    path.relative_to(ROOT).as_posix() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+)
 
 
 def run(*command, folder=None, status=0):
-    done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, check=False
+    )
     assert done.returncode == status, done.stderr
     return done.stdout
 
@@ -31,18 +37,25 @@ def test_the_cobol_extractor(tmp_path):
     assert "not found: SQLCA" in run(
         sys.executable, ROOT / "examples/extract_cobol", ROOT / "tests/data/cobol", tmp_path
     )
-    usage, classes = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("usage", "classes"))
-    assert usage.assign(field=usage["field"].str.split(":").str[1]).groupby(["program", "paragraph"])["field"].agg(
-        set
-    ).to_dict() == {
+    usage, classes = (
+        pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("usage", "classes")
+    )
+    assert usage.assign(field=usage["field"].str.split(":").str[1]).groupby(
+        ["program", "paragraph"]
+    )["field"].agg(set).to_dict() == {
         ("POST", "100-READ"): {"TRAN-RECORD.AMOUNT", "TRAN-RECORD.FILLER_1"},
-        ("POST", "200-POST"): {"IN-ACCOUNT.IN-STATUS", "IN-ACCOUNT.IN-BALANCE", "TRAN-RECORD.AMOUNT"},
+        ("POST", "200-POST"): {
+            "IN-ACCOUNT.IN-STATUS",
+            "IN-ACCOUNT.IN-BALANCE",
+            "TRAN-RECORD.AMOUNT",
+        },
         ("POST", "300-TOTAL"): {"TOTALS.AMOUNT"},
         ("SHOW", "(MAIN)"): {"WS-ACCOUNT.WS-ID", "WS-ACCOUNT.WS-STATUS", "WS-ACCOUNT.WS-BALANCE"},
         ("SHOW", "LOOKUP/FETCH-ROW"): {"WS-ACCOUNT.WS-BALANCE"},
     }
     assert classes.groupby("class")["field"].agg(set).tolist() == [
-        {f"POST:IN-ACCOUNT.IN-{name}", f"SHOW:WS-ACCOUNT.WS-{name}"} for name in ("BALANCE", "ID", "STATUS")
+        {f"POST:IN-ACCOUNT.IN-{name}", f"SHOW:WS-ACCOUNT.WS-{name}"}
+        for name in ("BALANCE", "ID", "STATUS")
     ]
 
 
@@ -56,17 +69,31 @@ def test_the_nightly_job_and_its_cron_line(bank, tmp_path):
     shutil.copytree(bank, tmp_path / "corpus")
     shutil.copy(ROOT / "examples/nightly.toml", tmp_path)
     line = (ROOT / "cluster/crontab").read_text().splitlines()[-1].split(None, 5)[5]
-    assert run("sh", "-c", line.replace("/srv/estate", str(tmp_path)).replace(".venv/bin/", "")) == ""
-    assert "A gate failed" in run(ROOT / "examples/nightly.sh", "--exclude", "CUST-", folder=tmp_path, status=3)
+    assert (
+        run("sh", "-c", line.replace("/srv/estate", str(tmp_path)).replace(".venv/bin/", "")) == ""
+    )
+    assert "A gate failed" in run(
+        ROOT / "examples/nightly.sh", "--exclude", "CUST-", folder=tmp_path, status=3
+    )
 
 
 def test_the_start_script(planted, tmp_path):
     script = subprocess.Popen(
-        [ROOT / "cluster/start.sh", tmp_path / "s.json", "1"], env=ENVIRONMENT, stderr=subprocess.DEVNULL
+        [ROOT / "cluster/start.sh", tmp_path / "s.json", "1"],
+        env=ENVIRONMENT,
+        stderr=subprocess.DEVNULL,
     )
     try:
         done = run_command(
-            "score", planted, "--k", "2", "--scheduler-file", tmp_path / "s.json", "--wait", "60", "--json"
+            "score",
+            planted,
+            "--k",
+            "2",
+            "--scheduler-file",
+            tmp_path / "s.json",
+            "--wait",
+            "60",
+            "--json",
         )
     finally:
         script.terminate()
@@ -75,7 +102,10 @@ def test_the_start_script(planted, tmp_path):
 
 
 def test_the_containers_commands_parse():
-    compose, job = (yaml.safe_load((ROOT / f"cluster/{name}.yaml").read_text()) for name in ("compose", "cronjob"))
+    compose, job = (
+        yaml.safe_load((ROOT / f"cluster/{name}.yaml").read_text())
+        for name in ("compose", "cronjob")
+    )
     container = job["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]
     for command in (compose["services"]["score"]["command"].split(), container["args"]):
         assert build_parsers()[0].parse_args(command[1:]).scheduler.endswith("scheduler:8786")
@@ -83,7 +113,9 @@ def test_the_containers_commands_parse():
 
 def snippets(page, language):
     """Blocks marked `python` or `sh` run as they stand. Those marked `py` or `bash` need the reader's systems."""
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL
+    )
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if snippets(page, "(?:sh|python)")])
@@ -93,7 +125,8 @@ def test_the_manuals_snippets_run(page, bank, tmp_path, monkeypatch):
     run("bash", "-euc", "".join(snippets(page, "sh")))
     exec("".join(snippets(page, "python")), {})
     assert all(
-        (tmp_path / name).exists() for name in re.findall(r"--(?:out|plot) (\S+)", "".join(snippets(page, "sh")))
+        (tmp_path / name).exists()
+        for name in re.findall(r"--(?:out|plot) (\S+)", "".join(snippets(page, "sh")))
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import factorscore as fs
-from factorscore.analysis import clones, signatures
+from factorscore.insight import clones, signatures
 
 BANK = ["--min-occurrences", "4", "--k", "10"]
 
@@ -27,8 +27,13 @@ def test_records_hubs_and_clones(bank):
 def test_clones_are_grouped_across_rounds_and_batches(bank, monkeypatch):
     for module in (clones, signatures):
         monkeypatch.setattr(module, "FACTORS_AT_ONCE", 3)
-    first, second = (r.factor_table.query("record == 'ERROR-AREA'") for r in fs.score(bank, [(4, 8), (4, 2)]).rounds)
-    assert (len(first), len(second)) == (1, 2) and set(np.append(first["clone_group"], second["clone_group"])) == {1}
+    first, second = (
+        r.factor_table.query("record == 'ERROR-AREA'")
+        for r in fs.score(bank, [(4, 8), (4, 2)]).rounds
+    )
+    assert (len(first), len(second)) == (1, 2) and set(
+        np.append(first["clone_group"], second["clone_group"])
+    ) == {1}
 
 
 @pytest.mark.parametrize("scope", ["global", "program"])
@@ -37,11 +42,20 @@ def test_the_next_run_takes_the_suggestions_as_they_are(cli, bank, tmp_path, sco
     run = (
         tmp_path
         / "a"
-        / json.loads(cli("score", bank, *flags, "--exclude", "WS-TEMP", "--out", tmp_path / "a", "--json")[1])["run"]
+        / json.loads(
+            cli("score", bank, *flags, "--exclude", "WS-TEMP", "--out", tmp_path / "a", "--json")[1]
+        )["run"]
     )
     suggested = ["--config", run / "suggested.toml", "--classes", run / "suggested_classes.parquet"]
     assert cli("score", bank, *flags, *suggested, "--k", "6", "--out", tmp_path / "b")[0] == 0
     result = fs.load(tmp_path / "b")
     table = result.rounds[0].factor_table
-    assert set(table["record"]) == {"ACCOUNT", "CUSTOMER", "CARD", "TRANSACTION", "LOAN", "ERROR-AREA"}
+    assert set(table["record"]) == {
+        "ACCOUNT",
+        "CUSTOMER",
+        "CARD",
+        "TRANSACTION",
+        "LOAN",
+        "ERROR-AREA",
+    }
     assert set(table["kind"]) == {"shared record"} and result.corpus.excluded["WS-TEMP"] > 0

@@ -40,7 +40,9 @@ def test_requirements(cli, planted, tmp_path, requirement, status):
 
 def test_the_reference_is_the_last_run_that_passed(cli, bank, tmp_path):
     def night(*flags):
-        status, out, err = cli("score", bank, *BANK, "--out", tmp_path, "--against", tmp_path, "--json", *flags)
+        status, out, err = cli(
+            "score", bank, *BANK, "--out", tmp_path, "--against", tmp_path, "--json", *flags
+        )
         return status, json.loads(out), err
 
     status, first, err = night()
@@ -51,7 +53,9 @@ def test_the_reference_is_the_last_run_that_passed(cli, bank, tmp_path):
     assert len(list((tmp_path / "runs").iterdir())) == 2
     assert fs.load(tmp_path).settings["exclude"] == ["CUST-"]
     status, accepted, _ = night("--exclude", "CUST-", "--accept")
-    assert (status, accepted["last_passed"]) == (0, accepted["run"]) and len(list((tmp_path / "runs").iterdir())) == 1
+    assert (status, accepted["last_passed"]) == (0, accepted["run"]) and len(
+        list((tmp_path / "runs").iterdir())
+    ) == 1
     assert night("--exclude", "CUST-")[0] == 0
 
 
@@ -63,7 +67,9 @@ def test_a_reference_that_holds_something_else_is_no_first_night(cli, bank):
 def test_compare_shows_both_sides_and_each_factors_fate(cli, bank, tmp_path):
     fs.score(fs.read_corpus(bank, exclude="LOAN-"), [(4, 9)], out=tmp_path / "old")
     fs.score(fs.read_corpus(bank, exclude="CARD-|ACCT-[A-C]"), [(4, 9)], out=tmp_path / "new")
-    status, out, _ = cli("compare", tmp_path / "old", tmp_path / "new", "--json", "--count-drop", "1")
+    status, out, _ = cli(
+        "compare", tmp_path / "old", tmp_path / "new", "--json", "--count-drop", "1"
+    )
     fates = {row["name"]: row["status"] for row in json.loads(out)["factors"]}
     assert (
         status == 3
@@ -74,6 +80,11 @@ def test_compare_shows_both_sides_and_each_factors_fate(cli, bank, tmp_path):
 
 
 def test_compare_sets_models_side_by_side(bank):
-    comparison = fs.compare(*(fs.score(bank, [(4, 8)], model=model) for model in ("nmf", "word2vec")))
-    assert comparison.rounds[0]["model"] == ["nmf", "word2vec"] and comparison.rounds[0]["fidelity"][1] is None
+    comparison = fs.compare(
+        *(fs.score(bank, [(4, 8)], model=model) for model in ("nmf", "word2vec"))
+    )
+    assert (
+        comparison.rounds[0]["model"] == ["nmf", "word2vec"]
+        and comparison.rounds[0]["fidelity"][1] is None
+    )
     assert "word2vec" in str(comparison) and not comparison.factors

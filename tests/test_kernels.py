@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from factorscore.corpus import names
+from factorscore.io import names
 from factorscore.kernels import factors, hashing, nmf, programs, rows, stochastic, svd
 from factorscore.kernels.rows import Rows
 
@@ -17,7 +17,9 @@ CLOSE = {"rtol": 2e-4, "atol": 2e-4}
 
 
 def sparse(rng, height, width):
-    values = rng.uniform(0.2, 1, (height, width)) * (rng.random((height, width)) < rng.choice([0.03, 0.3, 1]))
+    values = rng.uniform(0.2, 1, (height, width)) * (
+        rng.random((height, width)) < rng.choice([0.03, 0.3, 1])
+    )
     return values.astype(np.float32)
 
 
@@ -35,12 +37,18 @@ def ones(count):
 
 
 @given(rngs, st.sampled_from([1.0, 1.5]))
-def test_update_is_one_sweep_of_coordinate_descent_and_lowers_the_loss(rng, stride):
+def test_update_is_one_sweep_of_coordinate_descent_and_lowers_the_loss(rng, relaxation):
     X, A, F = triple(rng)
     k = A.shape[1]
-    *parts, slack = nmf.update(packed(X), packed(X.T), packed(F), F.T @ F, packed(A), 0 * ones(k), ones(len(X)), stride)
+    *parts, slack = nmf.update(
+        packed(X), packed(X.T), packed(F), F.T @ F, packed(A), 0 * ones(k), ones(len(X)), relaxation
+    )
     new = Rows(*parts).matrix(k).toarray()
-    assert_allclose(new, twins.sweep_once(X.astype(float), F.astype(float), A.astype(float), stride), **CLOSE)
+    assert_allclose(
+        new,
+        twins.sweep_once(X.astype(float), F.astype(float), A.astype(float), relaxation),
+        **CLOSE,
+    )
     assert slack == pytest.approx(np.vdot(new, X @ F - new @ (F.T @ F)), rel=1e-3, abs=1e-2)
     assert np.linalg.norm(X - new @ F.T) <= np.linalg.norm(X - A @ F.T) + 1e-4
 
@@ -49,9 +57,13 @@ def test_update_is_one_sweep_of_coordinate_descent_and_lowers_the_loss(rng, stri
 def test_products_and_grams(rng):
     X, W, H = triple(rng)
     k, (row, column) = W.shape[1], np.indices(X.shape).reshape(2, -1)
-    assert_allclose(Rows(*nmf.times_sparse(packed(X), packed(H), k)).matrix(k).toarray(), X @ H, **CLOSE)
+    assert_allclose(
+        Rows(*nmf.times_sparse(packed(X), packed(H), k)).matrix(k).toarray(), X @ H, **CLOSE
+    )
     assert_allclose(svd.times_dense(packed(X.T), W), X.T @ W, **CLOSE)
-    assert_allclose(rows.product_at(sp.csr_array(W), sp.csr_array(H), row, column), (W @ H.T).ravel(), **CLOSE)
+    assert_allclose(
+        rows.product_at(sp.csr_array(W), sp.csr_array(H), row, column), (W @ H.T).ravel(), **CLOSE
+    )
     assert_array_equal(rows.values_at(sp.csr_array(X), row, column), X.ravel())
     assert_allclose(factors.cross_gram(packed(W), packed(X), k, X.shape[1]), W.T @ X, **CLOSE)
     gram, peaks = nmf.gram_and_peaks(packed(W), 2 * ones(len(W)), k)
@@ -70,10 +82,14 @@ def test_power_pass_takes_the_shared_rows_as_given(rng):
 @given(rngs)
 def test_nndsvd_keeps_the_larger_half_of_each_pair(rng):
     U, V = (rng.normal(size=(height, 3)).astype(np.float32) for height in (9, 14))
-    (U_squares, U_peaks), (V_squares, V_peaks) = svd.signed_parts(U, ones(9)), svd.signed_parts(V, ones(14))
+    (U_squares, U_peaks), (V_squares, V_peaks) = (
+        svd.signed_parts(U, ones(9)),
+        svd.signed_parts(V, ones(14)),
+    )
     W_gain, H_gain, W_peaks, _ = svd.choose_halves(U_squares, V_squares, U_peaks, V_peaks)
     W, H = (
-        Rows(*svd.large_parts(A, g, 0 * g, ones(len(A)))).matrix(3).toarray() for A, g in ((U, W_gain), (V, H_gain))
+        Rows(*svd.large_parts(A, g, 0 * g, ones(len(A)))).matrix(3).toarray()
+        for A, g in ((U, W_gain), (V, H_gain))
     )
     for t in range(3):
         halves = [np.outer((sign * U[:, t]).clip(0), (sign * V[:, t]).clip(0)) for sign in (1, -1)]
@@ -84,7 +100,7 @@ def test_nndsvd_keeps_the_larger_half_of_each_pair(rng):
 @given(rngs)
 def test_equal_rows_and_only_they_share_a_group(rng):
     X = sparse(rng, 5, 4)[rng.integers(0, 5, 30)]
-    group, leaders = rows.group_equal_rows(packed(X), packed(X).value.view(np.uint32))
+    group, leaders = rows.group_equal_rows(packed(X), packed(X).data.view(np.uint32))
     assert_array_equal(X[leaders][group], X)
     assert len(leaders) == len(np.unique(X, axis=0))
 
@@ -92,7 +108,9 @@ def test_equal_rows_and_only_they_share_a_group(rng):
 @given(rngs)
 def test_only_keeps_the_chosen_cells(rng):
     X = sp.csr_array(triple(rng)[0])
-    assert_array_equal(rows.only(X, X.data > 0.6).toarray(), X.toarray() * (X.toarray() > 0.6))
+    assert_array_equal(
+        rows.keep_cells(X, X.data > 0.6).toarray(), X.toarray() * (X.toarray() > 0.6)
+    )
 
 
 @given(rngs)
@@ -105,10 +123,15 @@ def test_top_rows_settle_ties_by_order(rng):
 @given(rngs)
 def test_expected_squares_keep_to_the_programs_columns(rng):
     X, W, H = triple(rng)
-    program, holds = np.sort(rng.integers(0, 12, len(X))).astype(np.int32), sparse(rng, 12, X.shape[1])
+    program, holds = (
+        np.sort(rng.integers(0, 12, len(X))).astype(np.int32),
+        sparse(rng, 12, X.shape[1]),
+    )
     expected = ((W @ H.T) ** 2 * (holds > 0)[program]).sum(axis=1)
     assert_allclose(
-        factors.expected_squares(packed(W), packed(H), packed(holds), program, W.shape[1]), expected, **CLOSE
+        factors.expected_squares(packed(W), packed(H), packed(holds), program, W.shape[1]),
+        expected,
+        **CLOSE,
     )
 
 
@@ -138,9 +161,19 @@ def test_a_pca_epoch_on_a_full_matrix_is_one_damped_step_a_cell():
 
 
 def test_a_cbow_epoch_predicts_each_field_from_the_mean_of_the_others():
-    X, old = np.ones((1, 4), np.float32), np.random.default_rng(0).normal(size=(4, 2, 3)).astype(np.float32)
+    X, old = (
+        np.ones((1, 4), np.float32),
+        np.random.default_rng(0).normal(size=(4, 2, 3)).astype(np.float32),
+    )
     found = stochastic.cbow_epoch(
-        packed(X), np.arange(1), np.ones(1, np.uint64), np.zeros(1, np.int32), packed(X), old, 5, 0.1
+        packed(X),
+        np.arange(1),
+        np.ones(1, np.uint64),
+        np.zeros(1, np.int32),
+        packed(X),
+        old,
+        5,
+        0.1,
     )
     expected = old.copy()
     for c in range(4):
@@ -161,7 +194,9 @@ def test_names_hash_apart_wherever_they_stand_and_sort_by_code_point(texts):
 
 
 def test_hashed_choices_are_even():
-    hashes = hashing.mix(names.hashes(names.texts([f"F{i}" for i in range(100_000)])), hashing.salt(1))
+    hashes = hashing.mix(
+        names.hashes(names.texts([f"F{i}" for i in range(100_000)])), hashing.salt(1)
+    )
     assert hashing.below(hashes, 0.1).mean() == pytest.approx(0.1, abs=0.003)
     assert_allclose(np.bincount(hashing.pick(hashes, 7)), 100_000 / 7, rtol=0.03)
     vectors = hashing.random_rows(hashes, np.arange(100_000, dtype=np.int32), ones(100_000), 3)
@@ -171,5 +206,7 @@ def test_hashed_choices_are_even():
 @given(rngs)
 def test_scattered_cells_stay_distinct(rng):
     X = sp.csr_array(triple(rng)[0])
-    columns = hashing.scatter_cells(X.indptr, rng.integers(0, 2**63, X.shape[0]).astype(np.uint64), X.shape[1])
+    columns = hashing.scatter_cells(
+        X.indptr, rng.integers(0, 2**63, X.shape[0]).astype(np.uint64), X.shape[1]
+    )
     assert rows.ones_at(rows.row_of_each(X), columns, X.shape).nnz == X.nnz

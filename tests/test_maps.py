@@ -7,7 +7,7 @@ from sklearn.metrics import silhouette_score
 from support import usage_of
 
 import factorscore as fs
-from factorscore.analysis import maps
+from factorscore.insight import maps
 
 
 @pytest.fixture(scope="module")
@@ -31,24 +31,42 @@ def stored(tmp_path_factory):
 def test_planted_groups_lie_apart(stored, of, method):
     chart = fs.make_map(fs.load(stored), of, method)
     place, group = chart.points[["x", "y"]].to_numpy(), chart.points["name"].str[0].to_numpy()
-    distances = np.linalg.norm(place[:, None] - place, axis=2) + np.diag(np.full(len(place), np.inf))
-    assert (group[distances.argmin(axis=1)] == group).mean() >= 0.95 and silhouette_score(place, group) > 0
+    distances = np.linalg.norm(place[:, None] - place, axis=2) + np.diag(
+        np.full(len(place), np.inf)
+    )
+    assert (group[distances.argmin(axis=1)] == group).mean() >= 0.95 and silhouette_score(
+        place, group
+    ) > 0
     assert chart.trustworthiness > 0.8
 
 
 def test_too_many_points_are_sampled_by_seed(stored, monkeypatch):
     monkeypatch.setitem(maps.MOST_POINTS, "mds", 30)
-    first, again, other = (fs.make_map(fs.load(stored), "fields", "mds", seed=seed) for seed in (1, 1, 2))
-    assert first.note == "a sample of 30 of the 96 fields, drawn with seed 1" and first.points.equals(again.points)
+    first, again, other = (
+        fs.make_map(fs.load(stored), "fields", "mds", seed=seed) for seed in (1, 1, 2)
+    )
+    assert (
+        first.note == "a sample of 30 of the 96 fields, drawn with seed 1"
+        and first.points.equals(again.points)
+    )
     assert set(first.points["name"]) != set(other.points["name"])
 
 
 def test_the_command_writes_a_picture_and_a_table(cli, stored, tmp_path):
     status, out, _ = cli(
-        "map", stored, "--of", "fields", "--plot", tmp_path / "m.png", "--table", tmp_path / "m.parquet"
+        "map",
+        stored,
+        "--of",
+        "fields",
+        "--plot",
+        tmp_path / "m.png",
+        "--table",
+        tmp_path / "m.parquet",
     )
     assert (
-        status == 0 and "96 fields by PCA; trustworthiness" in out and (tmp_path / "m.png").read_bytes()[1:4] == b"PNG"
+        status == 0
+        and "96 fields by PCA; trustworthiness" in out
+        and (tmp_path / "m.png").read_bytes()[1:4] == b"PNG"
     )
     assert list(pd.read_parquet(tmp_path / "m.parquet").columns) == ["name", "group", "x", "y"]
     assert cli("map", stored, "--plot", tmp_path / "m.doc")[0] == 2

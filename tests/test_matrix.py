@@ -8,7 +8,15 @@ from support import cells, usage_of
 
 import factorscore as fs
 
-USAGE = usage_of([("A", "p", "A:R.X"), ("A", "p", "A:R.Y"), ("A", "q", "KEY"), ("B", "p", "B:R.X"), ("B", "p", "KEY")])
+USAGE = usage_of(
+    [
+        ("A", "p", "A:R.X"),
+        ("A", "p", "A:R.Y"),
+        ("A", "q", "KEY"),
+        ("B", "p", "B:R.X"),
+        ("B", "p", "KEY"),
+    ]
+)
 
 
 def classes_of(*pairs):
@@ -17,7 +25,9 @@ def classes_of(*pairs):
 
 @pytest.fixture(params=[100, 2], ids=["one block", "many blocks"])
 def read(request):
-    return lambda *tables, **options: fs.read_corpus(*tables, block_entries=request.param, **options)
+    return lambda *tables, **options: fs.read_corpus(
+        *tables, block_entries=request.param, **options
+    )
 
 
 def test_the_matrix_is_a_dask_array_of_sparse_ones(read):
@@ -27,16 +37,30 @@ def test_the_matrix_is_a_dask_array_of_sparse_ones(read):
 
 
 def test_members_merge_and_a_field_named_like_a_class_stays_apart(read):
-    corpus = read(USAGE, classes_of(("A:R.X", "KEY"), ("A:R.Y", "KEY"), ("B:R.X", "KEY"), ("C:R.Z", "UNUSED")))
+    corpus = read(
+        USAGE, classes_of(("A:R.X", "KEY"), ("A:R.Y", "KEY"), ("B:R.X", "KEY"), ("C:R.Z", "UNUSED"))
+    )
     assert corpus.columns().values.tolist() == [["KEY", True, 2], ["KEY", False, 2]]
-    assert (corpus.counts.programs, corpus.counts.joined_by_class, corpus.counts.joined_by_name) == (2, 1, 1)
+    assert (
+        corpus.counts.programs,
+        corpus.counts.joined_by_class,
+        corpus.counts.joined_by_name,
+    ) == (2, 1, 1)
 
 
 def test_exclusion_takes_only_matching_members_and_is_counted(read):
-    corpus = read(USAGE, classes_of(("A:R.X", "X"), ("B:R.X", "X")), exclude=["^B:", "KEY|Y", "NOTHING", "^X$"])
+    corpus = read(
+        USAGE,
+        classes_of(("A:R.X", "X"), ("B:R.X", "X")),
+        exclude=["^B:", "KEY|Y", "NOTHING", "^X$"],
+    )
     assert cells(corpus) == {("A", "p", "X")}
     assert corpus.counts.excluded == {"^B:": 1, "KEY|Y": 2, "NOTHING": 0, "^X$": 0}
-    assert (corpus.counts.programs, corpus.counts.paragraphs, corpus.counts.joined_by_class) == (1, 1, 0)
+    assert (corpus.counts.programs, corpus.counts.paragraphs, corpus.counts.joined_by_class) == (
+        1,
+        1,
+        0,
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,19 +72,31 @@ def test_exclusion_takes_only_matching_members_and_is_counted(read):
     ],
 )
 def test_a_class_has_the_programs_of_its_unused_members(read, members, programs):
-    assert fs.score(read(USAGE.iloc[:1], classes_of(*members)), [(1, 1)]).rounds[0].median_programs == programs
+    assert (
+        fs.score(read(USAGE.iloc[:1], classes_of(*members)), [(1, 1)]).rounds[0].median_programs
+        == programs
+    )
 
 
 def test_program_scope_qualifies_usage_and_classes(read):
     usage = usage_of([("A", "p", "X"), ("A", "p", "WS-1"), ("B", "p", "X"), ("C", "p", "X")])
-    corpus = read(usage, classes_of(("X", "ONE", "A"), ("X", "ONE", "B")), field_scope="program", exclude="^WS-")
+    corpus = read(
+        usage,
+        classes_of(("X", "ONE", "A"), ("X", "ONE", "B")),
+        field_scope="program",
+        exclude="^WS-",
+    )
     assert cells(corpus) == {("A", "p", "ONE"), ("B", "p", "ONE"), ("C", "p", "C:X")}
 
 
 def test_names_are_exact_text_after_trimming(read):
     fields = ["007", "7", "NA", "null", "é", "顧客番号", "a", "A", "A B"]
-    corpus = read(usage_of([(" G ", "p\t", f"\u3000{name} \0\0") for name in fields] + [("G", "p", "7")]))
-    assert cells(corpus) == {("G", "p", name) for name in fields} and corpus.counts.columns == len(fields)
+    corpus = read(
+        usage_of([(" G ", "p\t", f"\u3000{name} \0\0") for name in fields] + [("G", "p", "7")])
+    )
+    assert cells(corpus) == {("G", "p", name) for name in fields} and corpus.counts.columns == len(
+        fields
+    )
 
 
 def test_paragraphs_may_carry_their_program(read):
@@ -70,7 +106,12 @@ def test_paragraphs_may_carry_their_program(read):
 
 @pytest.mark.parametrize(
     "counts",
-    [[2, 0, 1, 0, 0], [0.5, 0.0, 1e-9, -0.0, 0], ["1,5", "0,0", "1.200", "0", "00"], [True, False, True, False, False]],
+    [
+        [2, 0, 1, 0, 0],
+        [0.5, 0.0, 1e-9, -0.0, 0],
+        ["1,5", "0,0", "1.200", "0", "00"],
+        [True, False, True, False, False],
+    ],
 )
 def test_a_count_of_zero_is_no_use(read, counts):
     assert cells(read(USAGE.assign(count=counts))) == {("A", "p", "A:R.X"), ("A", "q", "KEY")}

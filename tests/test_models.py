@@ -33,8 +33,12 @@ def test_each_model_finds_structure_and_gives_reasons_for_what_it_cannot_score(m
     result = fs.score(USAGE, [(2, 6)], **model)
     round_ = result.rounds[0]
     assert round_.auc > 0.8 and 0.3 < round_.stability <= 1 and round_.class_share > 0.9
-    assert round_.auc_no_factors == fs.score(USAGE, [(2, 1)]).rounds[0].auc_no_factors  # the same hidden cells
-    assert {key for key, value in round_.to_dict().items() if value is None} == set(round_.undefined)
+    assert (
+        round_.auc_no_factors == fs.score(USAGE, [(2, 1)]).rounds[0].auc_no_factors
+    )  # the same hidden cells
+    assert {key for key, value in round_.to_dict().items() if value is None} == set(
+        round_.undefined
+    )
     assert math.isnan(round_.fidelity) == (round_.model == "word2vec")
     assert set(fs.related(result, "F0000", top=3)["field"]) < {
         f"F{j:04d}" for j in np.flatnonzero(np.corrcoef(X.T)[0] > 0.5)
@@ -43,7 +47,9 @@ def test_each_model_finds_structure_and_gives_reasons_for_what_it_cannot_score(m
 
 def test_each_model_is_identical_on_threads_and_on_a_cluster(model, cluster):
     corpus = fs.read_corpus(USAGE, block_entries=len(USAGE) // 3)
-    here, there = (fs.score(corpus, [(2, 6)], client=client, **model) for client in (None, cluster.client))
+    here, there = (
+        fs.score(corpus, [(2, 6)], client=client, **model) for client in (None, cluster.client)
+    )
     assert scores(here) == scores(there) and here.rounds[0].auc > 0.8
 
 
@@ -54,16 +60,32 @@ def test_the_model_applies_to_the_last_round(bank, model):
 
 @pytest.mark.parametrize("block_entries", [10**6, 300])
 def test_pca_is_the_exact_answer(block_entries):
-    round_ = fs.score(fs.read_corpus(USAGE, block_entries=block_entries), [(1, 5)], model="pca").rounds[0]
+    round_ = fs.score(
+        fs.read_corpus(USAGE, block_entries=block_entries), [(1, 5)], model="pca"
+    ).rounds[0]
     exact = decomposition.PCA(5, svd_solver="full").fit(X)
-    H = round_.H.astype({"field": str}).pivot(index="factor", columns="field", values="loading").fillna(0).to_numpy()
+    H = (
+        round_.H.astype({"field": str})
+        .pivot(index="factor", columns="field", values="loading")
+        .fillna(0)
+        .to_numpy()
+    )
     assert round_.facts["variances"] == pytest.approx(exact.explained_variance_, rel=1e-4)
-    assert round_.variance_explained == pytest.approx(exact.explained_variance_ratio_.sum(), rel=1e-4)
+    assert round_.variance_explained == pytest.approx(
+        exact.explained_variance_ratio_.sum(), rel=1e-4
+    )
     assert exact.components_ == pytest.approx(H, abs=2e-3) and round_.distinctness < 1e-5
     error = np.linalg.norm(X - exact.inverse_transform(exact.transform(X))) / np.linalg.norm(X)
-    assert round_.fidelity == pytest.approx(error, rel=1e-4) and round_.facts["subspace_agreement"] > 0.9
-    by_sgd = fs.score(fs.read_corpus(USAGE, block_entries=block_entries), [(1, 5)], **MODELS["sgd"]).rounds[0]
-    assert by_sgd.variance_explained > 0.95 * round_.variance_explained and by_sgd.distinctness < 1e-5
+    assert (
+        round_.fidelity == pytest.approx(error, rel=1e-4)
+        and round_.facts["subspace_agreement"] > 0.9
+    )
+    by_sgd = fs.score(
+        fs.read_corpus(USAGE, block_entries=block_entries), [(1, 5)], **MODELS["sgd"]
+    ).rounds[0]
+    assert (
+        by_sgd.variance_explained > 0.95 * round_.variance_explained and by_sgd.distinctness < 1e-5
+    )
 
 
 def test_related_suggests_spellings(cli, bank, tmp_path):
@@ -77,7 +99,9 @@ def test_related_suggests_spellings(cli, bank, tmp_path):
 def test_an_estimator_that_cannot_do_the_job_is_refused(monkeypatch):
     with pytest.raises(fs.InputError, match="FastICA could not factorise"):
         fs.score(USAGE, [(2, 3)], model=decomposition.FastICA())
-    monkeypatch.setattr("factorscore.runtime.threads.Threads.memory_for_each", lambda *_: len(USAGE) * 300)
+    monkeypatch.setattr(
+        "factorscore.runtime.threads.Threads.memory_for_each", lambda *_: len(USAGE) * 300
+    )
     with pytest.raises(fs.InputError, match="use a built-in model"):
         fs.score(USAGE, [(2, 60)], model=decomposition.NMF())
 
@@ -89,10 +113,22 @@ def test_score_factors_on_our_own_factors_gives_our_scores(estate, block_entries
     W = ours.W.pivot(index=["program", "paragraph"], columns="factor", values="loading").reindex(
         pd.MultiIndex.from_frame(corpus.paragraphs())
     )
-    H = ours.H.pivot(index="factor", columns="field", values="loading").reindex(columns=columns["field"])
+    H = ours.H.pivot(index="factor", columns="field", values="loading").reindex(
+        columns=columns["field"]
+    )
     given = fs.score_factors(corpus, W.fillna(0) * 3, sp.csr_array(H.fillna(0) / 3))
-    keys = ("min_occurrences", "fidelity", "coverage", "focus", "distinctness", "reach", "class_share")
-    assert [getattr(given, key) for key in keys] == pytest.approx([getattr(ours, key) for key in keys], abs=1e-6)
+    keys = (
+        "min_occurrences",
+        "fidelity",
+        "coverage",
+        "focus",
+        "distinctness",
+        "reach",
+        "class_share",
+    )
+    assert [getattr(given, key) for key in keys] == pytest.approx(
+        [getattr(ours, key) for key in keys], abs=1e-6
+    )
     assert "refits" in given.undefined["auc"]
     with pytest.raises(fs.InputError, match="W must be"):
         fs.score_factors(corpus, W[:5], H)
@@ -105,23 +141,37 @@ def test_nmf_is_a_scikit_learn_estimator(estimator, check):
 
 def test_nmf_matches_scikit_learn_transforms_and_is_searchable():
     ours, theirs = fs.NMF(6, random_state=0), decomposition.NMF(6, init="nndsvda")
-    errors = [np.linalg.norm(X - model.fit_transform(X * 1.0) @ model.components_) for model in (ours, theirs)]
-    assert errors[0] <= 1.001 * errors[1] and ours.score(X) == pytest.approx(1 - errors[0] ** 2 / X.sum(), abs=1e-3)
+    errors = [
+        np.linalg.norm(X - model.fit_transform(X * 1.0) @ model.components_)
+        for model in (ours, theirs)
+    ]
+    assert errors[0] <= 1.001 * errors[1] and ours.score(X) == pytest.approx(
+        1 - errors[0] ** 2 / X.sum(), abs=1e-3
+    )
     W = np.random.default_rng(0).random((3, 6))
     assert ours.transform(sp.csr_array(ours.inverse_transform(W))) == pytest.approx(W, abs=1e-3)
-    assert GridSearchCV(fs.NMF(), {"n_components": [1, 6]}, cv=2).fit(X).best_params_ == {"n_components": 6}
+    assert GridSearchCV(fs.NMF(), {"n_components": [1, 6]}, cv=2).fit(X).best_params_ == {
+        "n_components": 6
+    }
 
 
 def test_planted_outliers_are_found_with_their_fields():
-    rows = [(f"G{r}", f"P{i}", f"R{r}.F{j}") for r in range(4) for i in range(12) for j in range(10)]
+    rows = [
+        (f"G{r}", f"P{i}", f"R{r}.F{j}") for r in range(4) for i in range(12) for j in range(10)
+    ]
     rows = [row for row in rows if row[:2] != ("G1", "P3") or row[2] > "R1.F2"] + [
         ("G0", "P0", f"R{r}.F5") for r in (1, 2, 3)
     ]
     outliers = fs.score(usage_of(rows), [(4, 4)]).outliers
-    added, removed = (outliers[outliers[rank] == 1].iloc[0] for rank in ("error_rank", "missing_rank"))
+    added, removed = (
+        outliers[outliers[rank] == 1].iloc[0] for rank in ("error_rank", "missing_rank")
+    )
     assert (added["program"], added["paragraph"], sorted(added["unexpected_fields"])) == (
         "G0",
         "P0",
         ["R1.F5", "R2.F5", "R3.F5"],
     )
-    assert (removed["paragraph"], sorted(removed["missing_fields"])) == ("P3", ["R1.F0", "R1.F1", "R1.F2"])
+    assert (removed["paragraph"], sorted(removed["missing_fields"])) == (
+        "P3",
+        ["R1.F0", "R1.F1", "R1.F2"],
+    )

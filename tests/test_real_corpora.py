@@ -21,14 +21,17 @@ RECORDS = {"ACCOUNT-RECORD", "CUSTOMER-RECORD", "CARD-RECORD", "TRAN-RECORD", "S
 
 def mean_scores(corpus, rounds, seeds=10, **options):
     frames = [
-        fs.score(corpus, rounds, seed=seed, **options).to_frame().select_dtypes("number") for seed in range(seeds)
+        fs.score(corpus, rounds, seed=seed, **options).to_frame().select_dtypes("number")
+        for seed in range(seeds)
     ]
     return pd.concat(frames).groupby("round").mean().to_dict("records")
 
 
 @pytest.mark.parametrize("name", BASELINE_MEANS)
 def test_parity_with_the_baseline(corpora, name):
-    assert not shortfalls(mean_scores(fs.read_corpus(corpora / name), [(4, 30), (2, 10)]), BASELINE_MEANS[name])
+    assert not shortfalls(
+        mean_scores(fs.read_corpus(corpora / name), [(4, 30), (2, 10)]), BASELINE_MEANS[name]
+    )
 
 
 def test_scikit_learns_nmf_as_a_model_is_at_parity(carddemo):
@@ -49,7 +52,9 @@ def test_the_baselines_factors_get_the_baselines_scores(corpora, name):
 
 def test_carddemos_records_are_shared_and_its_commarea_is_a_hub(carddemo):
     table = fs.score(carddemo).rounds[0].factor_table
-    kinds = table.groupby("kind")["record"].agg(lambda records: {record.split(" + ")[0] for record in records})
+    kinds = table.groupby("kind")["record"].agg(
+        lambda records: {record.split(" + ")[0] for record in records}
+    )
     assert kinds["shared record"] >= RECORDS and kinds["hub"] == {"CARDDEMO-COMMAREA"}
 
 
@@ -70,7 +75,12 @@ def test_pca_agrees_with_the_exact_answer(carddemo):
         columns=columns.query("occurrences >= 4")["field"]
     )
     before_gap = 10 + np.argmax(exact.explained_variance_[9:-1] / exact.explained_variance_[10:])
-    assert np.linalg.svd(H.fillna(0).to_numpy()[:before_gap] @ exact.components_[:before_gap].T)[1].min() > 0.9999
+    assert (
+        np.linalg.svd(H.fillna(0).to_numpy()[:before_gap] @ exact.components_[:before_gap].T)[
+            1
+        ].min()
+        > 0.9999
+    )
 
 
 @pytest.mark.parametrize(("model", "least"), [("pca", 0.91), ("word2vec", 0.90)])
@@ -79,13 +89,24 @@ def test_the_other_models_auc(carddemo, model, least):
 
 
 def test_alarms_are_raised_for_the_right_reasons(corpora, carddemo):
-    usage, classes = (pd.read_parquet(corpora / f"carddemo-core/{name}.parquet") for name in ("usage", "classes"))
+    usage, classes = (
+        pd.read_parquet(corpora / f"carddemo-core/{name}.parquet") for name in ("usage", "classes")
+    )
     reference, rng = fs.score(carddemo), np.random.default_rng(0)
     spoilt = {
         "Programs fell": usage[usage["program"].isin(usage["program"].unique()[::2])],
-        "CUSTOMER-RECORD is gone": usage[~usage["field"].str.contains(":CUSTOMER-RECORD.", regex=False)],
-        "AUC fell": usage.assign(paragraph=usage.groupby("program")["paragraph"].transform(rng.permutation)),
+        "CUSTOMER-RECORD is gone": usage[
+            ~usage["field"].str.contains(":CUSTOMER-RECORD.", regex=False)
+        ],
+        "AUC fell": usage.assign(
+            paragraph=usage.groupby("program")["paragraph"].transform(rng.permutation)
+        ),
     }
     for words, table in spoilt.items():
-        assert any(words in alarm for alarm in fs.compare(reference, fs.score(fs.read_corpus(table, classes))).alarms)
-    assert [fs.compare(reference, fs.score(carddemo, seed=seed)).alarms for seed in range(10)] == [[]] * 10
+        assert any(
+            words in alarm
+            for alarm in fs.compare(reference, fs.score(fs.read_corpus(table, classes))).alarms
+        )
+    assert [fs.compare(reference, fs.score(carddemo, seed=seed)).alarms for seed in range(10)] == [
+        []
+    ] * 10

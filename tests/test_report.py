@@ -29,10 +29,15 @@ def report(bank, tmp_path_factory):
     """Of a bank with hostile names, with a sweep and an earlier run."""
     folder = tmp_path_factory.mktemp("report")
     tables = (
-        pd.read_parquet(bank / f"{name}.parquet").replace("LOAN", HOSTILE, regex=True) for name in ("usage", "classes")
+        pd.read_parquet(bank / f"{name}.parquet").replace("LOAN", HOSTILE, regex=True)
+        for name in ("usage", "classes")
     )
     corpus, out = str(write_corpus(folder / "in", *tables)), str(folder / "out")
-    for flags in (["sweep", "--k", "4", "8"], ["score", "--k", "7"], ["score", "--k", "10", "--against", out]):
+    for flags in (
+        ["sweep", "--k", "4", "8"],
+        ["score", "--k", "7"],
+        ["score", "--k", "10", "--against", out],
+    ):
         assert run([flags[0], corpus, *flags[1:], "--out", out]) == 0
     return folder / "out/report.html"
 
@@ -48,7 +53,11 @@ def open_page(browser):
             page.on(event, lambda fault: faults.append(fault))
         page.on(
             "request",
-            lambda request: request.url == path.as_uri() or request.url.startswith("data:") or faults.append(request),
+            lambda request: (
+                request.url == path.as_uri()
+                or request.url.startswith("data:")
+                or faults.append(request)
+            ),
         )
         page.goto(path.as_uri())
         return page
@@ -72,9 +81,12 @@ def test_every_section_is_there_and_fits(open_page, report, width):
         "changes",
         "settings",
     ]
-    assert "share 5 records" in page.inner_text("#verdict") and "factorscore score" in page.inner_text("#settings")
+    assert "share 5 records" in page.inner_text(
+        "#verdict"
+    ) and "factorscore score" in page.inner_text("#settings")
     assert (
-        page.locator(".chart .main-svg").count() >= 3 and page.evaluate("document.documentElement.scrollWidth") <= width
+        page.locator(".chart .main-svg").count() >= 3
+        and page.evaluate("document.documentElement.scrollWidth") <= width
     )
 
 
@@ -97,14 +109,20 @@ def test_folding_and_search(open_page, report):
 
 def test_names_stay_text_in_the_page_and_on_hover(open_page, report):
     page = open_page(report)
-    assert HOSTILE in page.locator(".found > summary b").all_inner_texts() and not page.locator("main img").count()
+    assert (
+        HOSTILE in page.locator(".found > summary b").all_inner_texts()
+        and not page.locator("main img").count()
+    )
     page.locator("#map").scroll_into_view_if_needed()
     seen = set()
     for point in page.locator("#map .points path").all():
         box = point.bounding_box()
         page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         page.wait_for_timeout(120)
-        seen |= {text.partition("round 1")[0] for text in page.locator("#map .hovertext").all_text_contents()}
+        seen |= {
+            text.partition("round 1")[0]
+            for text in page.locator("#map .hovertext").all_text_contents()
+        }
     assert {HOSTILE, "CUSTOMER"} <= seen
 
 
@@ -122,7 +140,9 @@ def test_it_says_what_it_left_out(open_page, estate, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "options", [{"rounds": [(999, 1)]}, {"model": "word2vec", "rounds": [(4, 4)]}, {"model": "pca"}], ids=str
+    "options",
+    [{"rounds": [(999, 1)]}, {"model": "word2vec", "rounds": [(4, 4)]}, {"model": "pca"}],
+    ids=str,
 )
 def test_results_without_records_still_have_a_report(open_page, cli, bank, tmp_path, options):
     fs.score(bank, out=tmp_path, **options)

@@ -44,16 +44,32 @@ def test_python_reads_and_writes_s3_from_a_cluster(options, estate, cluster):
             storage_options=options,
             client=cluster.client,
         )
-    assert scores(fs.load("s3://estate/python", storage_options=options)) == scores(fs.score(estate, ROUNDS))
+    assert scores(fs.load("s3://estate/python", storage_options=options)) == scores(
+        fs.score(estate, ROUNDS)
+    )
     s3 = s3fs.S3FileSystem(**options, skip_instance_cache=True)
     assert len(s3.ls("estate/python/runs")) == 1
-    assert not any(SECRET.encode() in content for content in s3.cat(s3.find("estate/python")).values())
+    assert not any(
+        SECRET.encode() in content for content in s3.cat(s3.find("estate/python")).values()
+    )
 
 
 def test_the_command_line_gates_against_s3(options):
     environment = os.environ | {"FSSPEC_S3": json.dumps(options)}
-    command = ["score", "s3://estate/in", "--k", "4", "--out", "s3://estate/cli", "--against", "s3://estate/cli"]
-    first, second = run_command(*command, env=environment), run_command(*command, "--exclude", "WS0", env=environment)
+    command = [
+        "score",
+        "s3://estate/in",
+        "--k",
+        "4",
+        "--out",
+        "s3://estate/cli",
+        "--against",
+        "s3://estate/cli",
+    ]
+    first, second = (
+        run_command(*command, env=environment),
+        run_command(*command, "--exclude", "WS0", env=environment),
+    )
     assert (first.returncode, second.returncode) == (0, 3) and "Entries fell" in second.stdout
     assert SECRET not in first.stdout + first.stderr + second.stdout + second.stderr
 
@@ -64,7 +80,11 @@ def test_a_missing_bucket_is_refused(options, estate):
 
 
 @pytest.mark.parametrize(
-    "url", [f"ftp://me:{SECRET}@127.0.0.1:1/usage.parquet", f"http://127.0.0.1:1/usage.csv?token={SECRET}"]
+    "url",
+    [
+        f"ftp://me:{SECRET}@127.0.0.1:1/usage.parquet",
+        f"http://127.0.0.1:1/usage.csv?token={SECRET}",
+    ],
 )
 def test_credentials_in_a_url_reach_no_message(cli, url):
     status, out, err = cli("score", url)

@@ -14,9 +14,9 @@ from support import ROUNDS, noisy_blocks, scores, small_estate, usage_of_matrix
 import factorscore as fs
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import salt
-from factorscore.models.descent import UpdateW
-from factorscore.models.nmf import Nmf
-from factorscore.models.protocol import Shape
+from factorscore.models.base import Shape
+from factorscore.models.nmf.descent import UpdateW
+from factorscore.models.nmf.model import Nmf
 from factorscore.models.views import View
 from factorscore.runtime.stages import Done
 from factorscore.runtime.sums import add_all, join_subtotals
@@ -32,30 +32,48 @@ def test_the_loss_never_rises_and_is_what_the_solver_believes(seed, k):
     )
     while not isinstance(stage, Done):
         if type(stage) is UpdateW and stage.descent.explained:
-            (W, _, H), merged, width = stage.descent.loadings(state), state.problem.X, stage.descent.k
-            losses.append(
-                ((merged.matrix(H.height) - W.matrix(width) @ H.matrix(width).T).data.astype(float) ** 2).sum()
+            (W, _, H), merged, width = (
+                stage.descent.loadings(state),
+                state.problem.X,
+                stage.descent.k,
             )
-            assert losses[-1] == pytest.approx(X.nnz - stage.descent.explained[-1], abs=1e-5 * X.nnz)
+            losses.append(
+                (
+                    (merged.matrix(H.height) - W.matrix(width) @ H.matrix(width).T).data.astype(
+                        float
+                    )
+                    ** 2
+                ).sum()
+            )
+            assert losses[-1] == pytest.approx(
+                X.nnz - stage.descent.explained[-1], abs=1e-5 * X.nnz
+            )
         state, message = stage.work(state)
         stage = stage.advance(message)
     assert len(losses) > 2 and np.diff(losses).max() <= 2e-6 * X.nnz
-    assert ((X - state.W @ state.H.T).data ** 2).sum() <= losses[-1] + 1e-5 * X.nnz  # merged and unmerged agree
+    assert ((X - state.W @ state.H.T).data ** 2).sum() <= losses[
+        -1
+    ] + 1e-5 * X.nnz  # merged and unmerged agree
 
 
 @pytest.mark.parametrize("iterations", [1, 3, 12])
 def test_split_iterates_equal_those_of_one_block(estate, iterations):
     rounds = [
-        fs.score(fs.read_corpus(estate, block_entries=size), [(2, 6)], max_iter=iterations).rounds[0]
+        fs.score(fs.read_corpus(estate, block_entries=size), [(2, 6)], max_iter=iterations).rounds[
+            0
+        ]
         for size in (10**6, 500)
     ]
     for side, keys in (("W", ["factor", "program", "paragraph"]), ("H", ["factor", "field"])):
         whole, split = (
-            getattr(r, side).astype(dict.fromkeys(keys[1:], str)).set_index(keys)["loading"] for r in rounds
+            getattr(r, side).astype(dict.fromkeys(keys[1:], str)).set_index(keys)["loading"]
+            for r in rounds
         )
         assert whole.sub(split, fill_value=0).abs().max() < 1e-3 * whole.max()
     whole, split = rounds
-    assert split.auc_no_factors == whole.auc_no_factors  # so the hidden cells and their partners are the same
+    assert (
+        split.auc_no_factors == whole.auc_no_factors
+    )  # so the hidden cells and their partners are the same
     assert (split.auc, split.auc_anywhere, split.stability) == pytest.approx(
         (whole.auc, whole.auc_anywhere, whole.stability), abs=2e-3
     )
@@ -67,8 +85,15 @@ def test_order_repeats_files_and_threads_change_nothing(tmp_path, block_entries)
 
     def scored(table, members=classes, threads=2):
         with dask.config.set(num_workers=threads):
-            result = fs.score(fs.read_corpus(table, members, block_entries=block_entries), [(4, 6), (2, "per-program")])
-        return scores(result), result.rounds[0].top_fields.to_dict(), result.outliers.astype(str).to_dict()
+            result = fs.score(
+                fs.read_corpus(table, members, block_entries=block_entries),
+                [(4, 6), (2, "per-program")],
+            )
+        return (
+            scores(result),
+            result.rounds[0].top_fields.to_dict(),
+            result.outliers.astype(str).to_dict(),
+        )
 
     messy = pd.concat([usage, usage.iloc[:2500]]).sample(frac=1, random_state=0)
     for i in range(7):
@@ -77,14 +102,20 @@ def test_order_repeats_files_and_threads_change_nothing(tmp_path, block_entries)
 
 
 def test_another_seed_hides_other_cells(estate):
-    assert fs.score(estate, ROUNDS, seed=1).rounds[0].auc != fs.score(estate, ROUNDS, seed=2).rounds[0].auc
+    assert (
+        fs.score(estate, ROUNDS, seed=1).rounds[0].auc
+        != fs.score(estate, ROUNDS, seed=2).rounds[0].auc
+    )
 
 
 def test_one_huge_program_is_cut_and_scores_as_if_whole():
     usage = usage_of_matrix(noisy_blocks(5, seed=1))
     whole, cut = (fs.read_corpus(usage, block_entries=size) for size in (10**6, 300))
     assert cut.matrix.numblocks[0] >= 4 and cut.counts == whole.counts
-    expected, found = (fs.score(corpus, [(2, 5)]).to_frame().select_dtypes("float").iloc[0] for corpus in (whole, cut))
+    expected, found = (
+        fs.score(corpus, [(2, 5)]).to_frame().select_dtypes("float").iloc[0]
+        for corpus in (whole, cut)
+    )
     assert found.to_dict() == pytest.approx(expected.to_dict(), abs=2e-3)
 
 

@@ -16,14 +16,15 @@ import pytest
 from support import ROUNDS, scores, small_estate, write_corpus
 
 import factorscore as fs
-from factorscore.analysis import fitting
+from factorscore.pipeline import fitting
 
 VERSION_1 = Path(__file__).parent / "data/result-version-1"
 
 
 def everything(result):
     tables = [
-        {name: owner.tables[name]()[0].to_pydict() for name in owner.tables} for owner in (result, *result.rounds)
+        {name: owner.tables[name]()[0].to_pydict() for name in owner.tables}
+        for owner in (result, *result.rounds)
     ]
     return json.dumps([scores(result), tables], sort_keys=True)
 
@@ -32,7 +33,14 @@ def in_child(job, *arguments):
     """A real process, forked from one that has done the slow imports."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["factorscore.api", "factorscore.store.checkpoints", "scipy.optimize", "distributed", "duckdb", "pytest"]
+        [
+            "factorscore.api.scoring",
+            "factorscore.store.checkpoints",
+            "scipy.optimize",
+            "distributed",
+            "duckdb",
+            "pytest",
+        ]
     )
     (process := context.Process(target=job, args=arguments)).start()
     process.join()
@@ -44,7 +52,9 @@ def run_and_die(corpus, out, moment):
     seen = []
 
     def count(event, details):
-        is_change = event in ("os.rename", "os.remove", "shutil.rmtree") or (event == "open" and "w" in str(details[1]))
+        is_change = event in ("os.rename", "os.remove", "shutil.rmtree") or (
+            event == "open" and "w" in str(details[1])
+        )
         if is_change and str(details[0]).startswith(str(out)):
             if len(seen) == moment:
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -66,7 +76,9 @@ def run_on_a_full_disk(corpus, out):
 def fits_made(monkeypatch):
     made, original = [], fitting.run_chains
     monkeypatch.setattr(
-        fitting, "run_chains", lambda runtime, stages, *rest: made.extend(stages) or original(runtime, stages, *rest)
+        fitting,
+        "run_chains",
+        lambda runtime, stages, *rest: made.extend(stages) or original(runtime, stages, *rest),
     )
     return made
 
@@ -74,35 +86,55 @@ def fits_made(monkeypatch):
 @pytest.mark.parametrize("options", [{}, {"model": "pca"}, {"model": "word2vec"}], ids=str)
 def test_load_gives_the_result_back(estate, tmp_path, options):
     result = fs.score(
-        fs.read_corpus(estate, block_entries=2000), [(999, 1), (4, "per-program"), (2, 3)], out=tmp_path, **options
+        fs.read_corpus(estate, block_entries=2000),
+        [(999, 1), (4, "per-program"), (2, 3)],
+        out=tmp_path,
+        **options,
     )
-    assert everything(fs.load(tmp_path)) == everything(result) and str(fs.load(tmp_path)) == str(result)
+    assert everything(fs.load(tmp_path)) == everything(result) and str(fs.load(tmp_path)) == str(
+        result
+    )
 
 
 def test_pandas_and_duckdb_read_the_tables(bank, tmp_path):
     result = fs.score(bank, ROUNDS, out=tmp_path)
     card = json.loads((tmp_path / "scorecard.json").read_text())
     assert {"format_version", "settings", "versions", "fingerprint", "timings"} <= set(card)
-    assert len(pd.read_parquet(tmp_path / card["run"] / "paragraphs.parquet")) == sum(len(r.W) for r in result.rounds)
-    tables = [f"'{tmp_path / card['run'] / name}.parquet'" for name in ("fields", "factors")]
-    query = (
-        f"SELECT field FROM {tables[0]} JOIN {tables[1]} USING (round, factor) WHERE name = 'CARD' AND loading > 0.2"
+    assert len(pd.read_parquet(tmp_path / card["run"] / "paragraphs.parquet")) == sum(
+        len(r.W) for r in result.rounds
     )
+    tables = [f"'{tmp_path / card['run'] / name}.parquet'" for name in ("fields", "factors")]
+    query = f"SELECT field FROM {tables[0]} JOIN {tables[1]} USING (round, factor) WHERE name = 'CARD' AND loading > 0.2"
     assert ("CARD.CARD-NUMBER",) in duckdb.sql(query).fetchall()
 
 
 def test_a_version_1_result_opens_whole(cli, tmp_path):
     result = fs.load(VERSION_1)
     first, second = result.rounds
-    assert (result.corpus.entries, first.auc, first.reach, second.factors) == (68, 1, 0.5, 1) and pd.isna(second.auc)
-    assert (len(first.W), len(first.H), len(first.factor_table), len(first.top_fields), len(second.top_paragraphs)) == (
+    assert (result.corpus.entries, first.auc, first.reach, second.factors) == (
+        68,
+        1,
+        0.5,
+        1,
+    ) and pd.isna(second.auc)
+    assert (
+        len(first.W),
+        len(first.H),
+        len(first.factor_table),
+        len(first.top_fields),
+        len(second.top_paragraphs),
+    ) == (
         12,
         10,
         2,
         10,
         2,
     )
-    assert cli("compare", VERSION_1, VERSION_1)[0] == cli("report", VERSION_1, "--to", tmp_path / "r.html")[0] == 0
+    assert (
+        cli("compare", VERSION_1, VERSION_1)[0]
+        == cli("report", VERSION_1, "--to", tmp_path / "r.html")[0]
+        == 0
+    )
 
 
 def test_a_newer_version_is_neither_read_nor_replaced(planted, tmp_path):
@@ -112,7 +144,9 @@ def test_a_newer_version_is_neither_read_nor_replaced(planted, tmp_path):
             attempt()
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "scorecard.json", "report.html", "runs/mine/data.parquet"])
+@pytest.mark.parametrize(
+    "name", ["notes.txt", "scorecard.json", "report.html", "runs/mine/data.parquet"]
+)
 def test_a_folder_with_other_files_is_refused_untouched(cli, planted, tmp_path, fits_made, name):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text("mine")
@@ -126,36 +160,57 @@ def test_a_folder_that_cannot_be_written_is_refused_before_fitting(cli, planted,
 
 
 def test_sigkill_at_20_moments_leaves_the_old_or_the_new_result(bank, tmp_path):
-    old, new = (everything(fs.score(bank, ROUNDS[:1], seed=seed, out=tmp_path / str(seed))) for seed in (1, 2))
+    old, new = (
+        everything(fs.score(bank, ROUNDS[:1], seed=seed, out=tmp_path / str(seed)))
+        for seed in (1, 2)
+    )
     changes = in_child(run_and_die, bank, shutil.copytree(tmp_path / "1", tmp_path / "count"), None)
     found = set()
-    for moment in sorted({*range(0, changes - 14, max((changes - 14) // 6, 1)), *range(changes - 14, changes)}):
+    for moment in sorted(
+        {*range(0, changes - 14, max((changes - 14) // 6, 1)), *range(changes - 14, changes)}
+    ):
         out = shutil.copytree(tmp_path / "1", tmp_path / f"killed{moment}")
         assert in_child(run_and_die, bank, out, moment) == -signal.SIGKILL
         found.add((moment, everything(fs.load(out))))
-        assert everything(fs.score(bank, ROUNDS[:1], seed=2, out=out)) == everything(fs.load(out)) == new
+        assert (
+            everything(fs.score(bank, ROUNDS[:1], seed=2, out=out))
+            == everything(fs.load(out))
+            == new
+        )
         assert not list(out.rglob("*.npz")) and not list(out.rglob("*.tmp"))
     assert len(found) >= 20 and {result for _, result in found} == {old, new}
 
 
 def test_a_full_disk_leaves_the_old_result_and_the_fits_for_a_rerun(bank, tmp_path, fits_made):
     old = everything(fs.score(bank, ROUNDS[:1], seed=1, out=tmp_path))
-    assert in_child(run_on_a_full_disk, bank, tmp_path) == 0 and everything(fs.load(tmp_path)) == old
+    assert (
+        in_child(run_on_a_full_disk, bank, tmp_path) == 0 and everything(fs.load(tmp_path)) == old
+    )
     next(tmp_path.rglob("*sample1-0.npz")).write_bytes(b"cut short")
     fits_made.clear()
     resumed = fs.score(bank, ROUNDS[:1], seed=2, out=tmp_path)
-    assert len(fits_made) == 1 and everything(resumed) == everything(fs.score(bank, ROUNDS[:1], seed=2))
+    assert len(fits_made) == 1 and everything(resumed) == everything(
+        fs.score(bank, ROUNDS[:1], seed=2)
+    )
     assert len(list((tmp_path / "runs").iterdir())) == 1
 
 
-@pytest.mark.parametrize("change", [{}, {"seed": 3}, {"max_iter": 400}, {"rows": 1}, {"block_entries": 4000}], ids=str)
+@pytest.mark.parametrize(
+    "change", [{}, {"seed": 3}, {"max_iter": 400}, {"rows": 1}, {"block_entries": 4000}], ids=str
+)
 def test_only_the_same_input_and_settings_resume(tmp_path, fits_made, monkeypatch, change):
     def run(seed=2, max_iter=500, rows=0, block_entries=2000):
         corpus = fs.read_corpus(
-            write_corpus(tmp_path / "in", small_estate()[0].iloc[rows:]), block_entries=block_entries
+            write_corpus(tmp_path / "in", small_estate()[0].iloc[rows:]),
+            block_entries=block_entries,
         )
         return fs.score(
-            corpus, [(4, "per-program"), (2, 2)], model="pca", seed=seed, max_iter=max_iter, out=tmp_path / "out"
+            corpus,
+            [(4, "per-program"), (2, 2)],
+            model="pca",
+            seed=seed,
+            max_iter=max_iter,
+            out=tmp_path / "out",
         )
 
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
@@ -163,16 +218,25 @@ def test_only_the_same_input_and_settings_resume(tmp_path, fits_made, monkeypatc
         run()
     fits_made.clear()
     result = run(**change)
-    assert len(fits_made) == (12 if change else 0) and everything(result) == everything(run(**change))
+    assert len(fits_made) == (12 if change else 0) and everything(result) == everything(
+        run(**change)
+    )
 
 
 def test_runs_at_once_never_mix_and_a_reader_sees_whole_results(bank, tmp_path):
-    expected = {everything(fs.score(bank, ROUNDS[:1], seed=seed, out=tmp_path)) for seed in range(3)}
+    expected = {
+        everything(fs.score(bank, ROUNDS[:1], seed=seed, out=tmp_path)) for seed in range(3)
+    }
     with ThreadPoolExecutor(3) as pool:
-        runs = [pool.submit(fs.score, bank, ROUNDS[:1], seed=seed % 3, out=tmp_path) for seed in range(6)]
+        runs = [
+            pool.submit(fs.score, bank, ROUNDS[:1], seed=seed % 3, out=tmp_path)
+            for seed in range(6)
+        ]
         while not all(run.done() for run in runs):
             assert everything(fs.load(tmp_path)) in expected
-    assert {everything(run.result()) for run in runs} == expected and everything(fs.load(tmp_path)) in expected
+    assert {everything(run.result()) for run in runs} == expected and everything(
+        fs.load(tmp_path)
+    ) in expected
 
 
 def test_a_damaged_result_is_an_error(planted, tmp_path):

@@ -18,7 +18,13 @@ from support import ROUNDS, cells, scores, small_estate, usage_of
 import factorscore as fs
 from factorscore.corpus.tables import parquet
 
-ROWS = [(p, q, f) for p in ("007", "7") for q in ("10", "20") for f in ("1", "2", "3") if (q, f) != ("20", "3")]
+ROWS = [
+    (p, q, f)
+    for p in ("007", "7")
+    for q in ("10", "20")
+    for f in ("1", "2", "3")
+    if (q, f) != ("20", "3")
+]
 TABLE = pa.Table.from_pandas(usage_of(ROWS))
 ODD_ROWS = [*ROWS, ("NA", "null", "#x"), ("it's", "'q'", 'a "b", c; d'), ("café", "段落", "顧客")]
 CSV = usage_of(ODD_ROWS).to_csv(index=False)
@@ -34,13 +40,22 @@ def cast(table, kind):
 
 def test_parts_of_mixed_types_among_side_files(tmp_path):
     pq.write_table(pa.table(dict.fromkeys(TABLE.column_names, pa.nulls(0))), tmp_path / "000")
-    kinds = [pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.dictionary(pa.int8(), pa.string())]
+    kinds = [
+        pa.string(),
+        pa.large_string(),
+        pa.string_view(),
+        pa.binary(),
+        pa.dictionary(pa.int8(), pa.string()),
+    ]
     for i, kind in enumerate(kinds):
         pq.write_table(
-            cast(cast(TABLE[i : i + 1], pa.string()), kind).append_column("line", [[[i]]]), tmp_path / f"part-{i}"
+            cast(cast(TABLE[i : i + 1], pa.string()), kind).append_column("line", [[[i]]]),
+            tmp_path / f"part-{i}",
         )
     numbers = cast(TABLE[5:], pa.int32()).select(["field", "paragraph", "program"])
-    pq.write_table(numbers.rename_columns([" FIELD", "Paragraph ", "program"]), tmp_path / "part-9.parquet")
+    pq.write_table(
+        numbers.rename_columns([" FIELD", "Paragraph ", "program"]), tmp_path / "part-9.parquet"
+    )
     (tmp_path / "_temporary").mkdir()
     for name in ("_SUCCESS", "_metadata", ".part-0.crc", "part-1.crc", "_temporary/part-0"):
         (tmp_path / name).write_text("not parquet")
@@ -54,7 +69,9 @@ def test_parts_of_mixed_types_among_side_files(tmp_path):
 
 def test_a_dictionary_of_40000_labels_after_a_small_one(tmp_path):
     for name, count in (("a", 3), ("b", 40_000)):
-        usage_of([("G", name, f"F{i}") for i in reversed(range(count))]).astype("category").to_parquet(tmp_path / name)
+        usage_of([("G", name, f"F{i}") for i in reversed(range(count))]).astype(
+            "category"
+        ).to_parquet(tmp_path / name)
     found = read(tmp_path)
     assert len(found) == 40_003 and {("G", "a", "F2"), ("G", "b", "F39999")} <= found
 
@@ -72,24 +89,37 @@ def test_a_huge_row_group_and_many_small_ones_are_read_in_pieces(tmp_path, monke
     monkeypatch.setattr(parquet, "HUGE_GROUP_ROWS", 70_000)
     monkeypatch.setattr(parquet, "PIECE_ROWS", 40_000)
     table = pa.table(
-        {"program": np.arange(300_000) % 9, "paragraph": np.arange(300_000) % 11, "field": np.arange(300_000)}
+        {
+            "program": np.arange(300_000) % 9,
+            "paragraph": np.arange(300_000) % 11,
+            "field": np.arange(300_000),
+        }
     )
     pq.write_table(table, tmp_path / "usage.parquet", row_group_size=group_rows, compression=None)
-    assert fs.read_corpus(tmp_path)._persisted().fingerprint == fs.read_corpus(table)._persisted().fingerprint
+    assert (
+        fs.read_corpus(tmp_path)._persisted().fingerprint
+        == fs.read_corpus(table)._persisted().fingerprint
+    )
 
 
 def test_hive_folders_are_text(tmp_path):
     table = pa.Table.from_pandas(usage_of([*ROWS, ("a/b c", "10", "1")]))
     pq.write_to_dataset(table, tmp_path / "arrow", partition_cols=["program"])
-    duckdb.execute(f"COPY (FROM \"table\") TO '{tmp_path}/duck' (FORMAT parquet, PARTITION_BY (program, paragraph))")
+    duckdb.execute(
+        f"COPY (FROM \"table\") TO '{tmp_path}/duck' (FORMAT parquet, PARTITION_BY (program, paragraph))"
+    )
     assert read(tmp_path / "arrow") == read(tmp_path / "duck") == read(table)
 
 
 def test_a_null_partition_is_refused(tmp_path):
     pq.write_to_dataset(
-        pa.Table.from_pandas(usage_of([*ROWS, (None, "10", "1")])), tmp_path, partition_cols=["program"]
+        pa.Table.from_pandas(usage_of([*ROWS, (None, "10", "1")])),
+        tmp_path,
+        partition_cols=["program"],
     )
-    with pytest.raises(fs.InputError, match=r"__HIVE_DEFAULT_PARTITION__.* 1 row with a null or empty program"):
+    with pytest.raises(
+        fs.InputError, match=r"__HIVE_DEFAULT_PARTITION__.* 1 row with a null or empty program"
+    ):
         read(tmp_path)
 
 
@@ -115,7 +145,10 @@ def test_a_delta_table_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("classes.xlsx", r"classes\.xlsx.*save it as \.csv"), ("usage-2.parquet", "several usage tables")],
+    [
+        ("classes.xlsx", r"classes\.xlsx.*save it as \.csv"),
+        ("usage-2.parquet", "several usage tables"),
+    ],
 )
 def test_no_table_in_a_corpus_folder_is_passed_over(tmp_path, name, words):
     pq.write_table(TABLE, tmp_path / "usage.parquet")
@@ -126,8 +159,12 @@ def test_no_table_in_a_corpus_folder_is_passed_over(tmp_path, name, words):
 
 def test_other_headers(cli, tmp_path):
     pq.write_table(TABLE.rename_columns(["PGM", "field", "ITEM"]), path := tmp_path / "x.parquet")
-    assert read(path, columns={"program": "pgm", "paragraph": "field", "field": "ITEM"}) == set(ROWS)
-    status, out, _ = cli("score", path, "--columns", "program=PGM", "paragraph=field,field=ITEM", "--json")
+    assert read(path, columns={"program": "pgm", "paragraph": "field", "field": "ITEM"}) == set(
+        ROWS
+    )
+    status, out, _ = cli(
+        "score", path, "--columns", "program=PGM", "paragraph=field,field=ITEM", "--json"
+    )
     assert (status, json.loads(out)["corpus"]["entries"]) == (0, len(ROWS))
 
 
@@ -153,7 +190,8 @@ TEXT_FORMS = {
     "plain": CSV,
     "tabs": with_separator("\t"),
     "all quoted": usage_of(ODD_ROWS).to_csv(index=False, quoting=1),
-    "excel": "\ufeffCross-reference, all programs\r\n\r\n" + with_separator(";").replace("\n", "\r\n"),
+    "excel": "\ufeffCross-reference, all programs\r\n\r\n"
+    + with_separator(";").replace("\n", "\r\n"),
     "padded title": "Usage report,,\n,,\n" + CSV,
     "sep line": "sep=;\n" + with_separator(";"),
     "blank rows": "\n\n" + CSV.replace("\n", "\n\n,,\n"),
@@ -174,7 +212,8 @@ def test_text_tables_as_people_save_them(tmp_path, form):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "name"), [("cp1252", "café"), ("shift_jis", "顧客"), ("utf-16", "é顧"), ("cp037", "ACCT")]
+    ("encoding", "name"),
+    [("cp1252", "café"), ("shift_jis", "顧客"), ("utf-16", "é顧"), ("cp037", "ACCT")],
 )
 def test_other_encodings_need_saying(tmp_path, encoding, name):
     (path := tmp_path / "usage.csv").write_text(f"program,paragraph,field\nA,p,{name}\n", encoding)
@@ -214,16 +253,22 @@ def test_every_kind_of_table_gives_the_clean_files_scores(estate, tmp_path):
         polars.from_pandas,
         lambda table: duckdb.connect().from_df(table),
     ):
-        assert scores(fs.score(fs.read_corpus(convert(usage), convert(classes)), ROUNDS)) == expected
+        assert (
+            scores(fs.score(fs.read_corpus(convert(usage), convert(classes)), ROUNDS)) == expected
+        )
 
 
-@pytest.mark.parametrize("convert", [sp.csr_array, sp.coo_matrix, sparse.COO.from_numpy, sparse.GCXS.from_numpy])
+@pytest.mark.parametrize(
+    "convert", [sp.csr_array, sp.coo_matrix, sparse.COO.from_numpy, sparse.GCXS.from_numpy]
+)
 def test_sparse_matrices_with_names(convert):
     X, expected = (
         convert(np.array([[3, 0, 0], [0, 0, 0], [1, 1, 0]])),
         {("A", "p", "x"), ("B", "r", "x"), ("B", "r", "y")},
     )
-    assert read(X, paragraphs=[("A", "p"), ("A", "q"), ("B", "r")], fields=["x", "y", "z"]) == expected
+    assert (
+        read(X, paragraphs=[("A", "p"), ("A", "q"), ("B", "r")], fields=["x", "y", "z"]) == expected
+    )
     assert read(X, paragraphs=["A:p", "A:q", "B:r"], fields=["x", "y", "z"]) == expected
     with pytest.raises(fs.InputError, match=r"shape \(3, 3\)"):
         read(X, paragraphs=["A:p"], fields=["x", "y", "z"])

@@ -8,10 +8,18 @@ from scipy.optimize import linear_sum_assignment
 class DenseCorpus:
     def __init__(self, usage, classes):
         class_of = dict(zip(classes["field"], classes["class"], strict=True))
-        ones = {((p, q), (f not in class_of, class_of.get(f, f))) for p, q, f in usage.itertuples(index=False)}
+        ones = {
+            ((p, q), (f not in class_of, class_of.get(f, f)))
+            for p, q, f in usage.itertuples(index=False)
+        }
         self.rows, self.columns = (sorted({one[side] for one in ones}) for side in range(2))
-        self._row, self._column = ({name: i for i, name in enumerate(names)} for names in (self.rows, self.columns))
-        self.X, self.programs = np.zeros((len(self.rows), len(self.columns))), [set() for _ in self.columns]
+        self._row, self._column = (
+            {name: i for i, name in enumerate(names)} for names in (self.rows, self.columns)
+        )
+        self.X, self.programs = (
+            np.zeros((len(self.rows), len(self.columns))),
+            [set() for _ in self.columns],
+        )
         for row, column in ones:
             self.X[self._row[row], self._column[column]] = 1
             self.programs[self._column[column]].add(row[0])
@@ -20,7 +28,10 @@ class DenseCorpus:
                 self.programs[self._column[False, name]].add(field.split(":")[0])
 
     def factors(self, round_):
-        W, H = np.zeros((len(self.rows), round_.factors)), np.zeros((round_.factors, len(self.columns)))
+        W, H = (
+            np.zeros((len(self.rows), round_.factors)),
+            np.zeros((round_.factors, len(self.columns))),
+        )
         for factor, program, paragraph, loading in round_.W.itertuples(index=False):
             W[self._row[program, paragraph], factor - 1] += loading
         for factor, field, is_class, loading in round_.H.itertuples(index=False):
@@ -33,9 +44,14 @@ class DenseCorpus:
             covered[np.ix_(top(w), top(h))] = True
         spans = np.array([len(set().union(*(self.programs[c] for c in top(h)))) for h in H])
         joins = np.array(
-            [not is_field or len(p) > 1 for (is_field, _), p in zip(self.columns, self.programs, strict=True)]
+            [
+                not is_field or len(p) > 1
+                for (is_field, _), p in zip(self.columns, self.programs, strict=True)
+            ]
         )
-        strong = [{self.rows[r][0] for r in np.flatnonzero(np.round(w / w.max(), 5) >= 0.5)} for w in W.T]
+        strong = [
+            {self.rows[r][0] for r in np.flatnonzero(np.round(w / w.max(), 5) >= 0.5)} for w in W.T
+        ]
         return {
             "entries": entries.sum(),
             "fidelity": np.linalg.norm(residual - W @ H) / np.linalg.norm(residual),
@@ -50,7 +66,10 @@ class DenseCorpus:
 
     def outliers(self, rebuilt, threshold):
         admitted = self.X.sum(axis=0) >= threshold
-        own = np.array([[row[0] in programs for programs in self.programs] for row in self.rows]) & admitted
+        own = (
+            np.array([[row[0] in programs for programs in self.programs] for row in self.rows])
+            & admitted
+        )
         errors = (self.X - rebuilt) ** 2 * own
         values = {"error": errors.sum(axis=1), "missing": (errors * (self.X == 0)).sum(axis=1)}
         return pd.DataFrame(values, pd.MultiIndex.from_tuples(self.rows))
@@ -71,9 +90,13 @@ def matched_cosines(ours, theirs):
     return cosines[linear_sum_assignment(cosines, maximize=True)].sum() / len(ours)
 
 
-def sweep_once(X, F, A, stride=1.0):
+def sweep_once(X, F, A, relaxation=1.0):
     """One pass of coordinate descent on A, for X ≈ A Fᵀ."""
     A, G = A.copy(), F.T @ F
     for t in range(A.shape[1]):
-        A[:, t] = np.maximum(0, A[:, t] + stride * (X @ F[:, t] - A @ G[:, t]) / G[t, t]) if G[t, t] else 0
+        A[:, t] = (
+            np.maximum(0, A[:, t] + relaxation * (X @ F[:, t] - A @ G[:, t]) / G[t, t])
+            if G[t, t]
+            else 0
+        )
     return A

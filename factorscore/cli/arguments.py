@@ -58,9 +58,19 @@ def _score(parser: Parser) -> None:
     _input(parser)
     add = parser.section("rounds")
     add(
-        "--min-occurrences", "N", "a round admits the columns that N paragraphs use (default: 4 2)", type=int, nargs="+"
+        "--min-occurrences",
+        "N",
+        "a round admits the columns that N paragraphs use (default: 4 2)",
+        type=int,
+        nargs="+",
     )
-    add("--k", "K", "factors in each round: a number, auto or per-program (default: 30 10)", type=_k, nargs="+")
+    add(
+        "--k",
+        "K",
+        "factors in each round: a number, auto or per-program (default: 30 10)",
+        type=_k,
+        nargs="+",
+    )
     add("--overall", None, "also score the recipe as a whole, with one more chain of fits")
     _model(parser)
     add = parser.section("output")
@@ -68,7 +78,12 @@ def _score(parser: Parser) -> None:
     add("--json", None, "print the scorecard as JSON, and nothing else")
     add("--show", "N", "factors to print for each round (default: 8)", type=_count)
     add = parser.section("gates, which exit with status 3")
-    add("--require", "TEST", "such as 'auc>=0.85', or '2:auc>=0.6' for round 2; may be repeated", action="append")
+    add(
+        "--require",
+        "TEST",
+        "such as 'auc>=0.85', or '2:auc>=0.6' for round 2; may be repeated",
+        action="append",
+    )
     add("--against", "DIR", "compare with the last run there that passed its gates")
     add("--accept", None, "the change is meant: make this run the reference")
     _limits(add)
@@ -79,9 +94,20 @@ def _sweep(parser: Parser) -> None:
     """Try a range of k, and recommend one."""
     _input(parser)
     add = parser.section("range")
-    add("--k", "K", "numbers, or FIRST:LAST[:STEP] (default: 5 10 15 20 30 40 50 64)", type=_ks, nargs="+")
+    add(
+        "--k",
+        "K",
+        "numbers, or FIRST:LAST[:STEP] (default: 5 10 15 20 30 40 50 64)",
+        type=_ks,
+        nargs="+",
+    )
     add("--min-occurrences", "N", "thresholds to try (default: 4)", type=int, nargs="+")
-    add("--variance", "SHARE", "with --model pca: recommend the least k that explains this share", type=float)
+    add(
+        "--variance",
+        "SHARE",
+        "with --model pca: recommend the least k that explains this share",
+        type=float,
+    )
     _model(parser)
     add = parser.section("output")
     add("--plot", "FILE", "draw the curves into a .png or .svg file")
@@ -103,7 +129,12 @@ def _report(parser: Parser) -> None:
     """Write a stored result's HTML report."""
     add = _stored(parser)
     add("--to", "FILE", "where to write it (default: report.html in RESULTS)")
-    add("--method", "NAME", "how to draw its map: pca, mds or tsne (default: pca)", choices=("pca", "mds", "tsne"))
+    add(
+        "--method",
+        "NAME",
+        "how to draw its map: pca, mds or tsne (default: pca)",
+        choices=("pca", "mds", "tsne"),
+    )
 
 
 def _related(parser: Parser) -> None:
@@ -145,10 +176,19 @@ def _stored(parser: Parser) -> Any:
 def _input(parser: Parser) -> None:
     parser.usage = "%(prog)s CORPUS [options]"
     add = parser.section("input")
-    add("corpus", "CORPUS", "a usage table (parquet or CSV: file, folder, glob or URL), or a corpus folder", nargs="*")
+    add(
+        "corpus",
+        "CORPUS",
+        "a usage table (parquet or CSV: file, folder, glob or URL), or a corpus folder",
+        nargs="*",
+    )
     add("--classes", "PATH", "a table of field and class: fields that hold one datum")
     add("--exclude", "REGEX", "drop the fields that match; may be repeated", action="append")
-    add("--field-scope", "SCOPE", "global (default), or program to keep equal names in different programs apart")
+    add(
+        "--field-scope",
+        "SCOPE",
+        "global (default), or program to keep equal names in different programs apart",
+    )
     add(
         "--columns",
         "NAME=HEADER",
@@ -170,20 +210,31 @@ def _model(parser: Parser) -> None:
 
 
 def _limits(add: Any) -> None:
-    add("--count-drop", "SHARE", "the fall in programs or entries that is an alarm (default: 0.05)", type=float)
+    add(
+        "--count-drop",
+        "SHARE",
+        "the fall in programs or entries that is an alarm (default: 0.05)",
+        type=float,
+    )
     add("--auc-drop", "SIZE", "the fall in AUC that may be one (default: 0.02)", type=float)
 
 
 def _cluster(parser: Parser) -> None:
     add = parser.section(
-        "where to run (default: DASK_SCHEDULER_ADDRESS if it is set, else this machine's threads)", True
+        "where to run (default: DASK_SCHEDULER_ADDRESS if it is set, else this machine's threads)",
+        True,
     )
     add("--scheduler", "ADDRESS", "your Dask scheduler")
     add("--scheduler-file", "FILE", "the file that your Dask scheduler wrote")
     add("--workers", "N", "start this many worker processes here", type=_count)
     add = parser.section("workers")
     add("--memory-limit", "SIZE", "for each of --workers, such as 4GB; past it they spill to disk")
-    add("--wait", "SECONDS", "for a first worker (default: 30), and for the scheduler file (default: 10)", type=float)
+    add(
+        "--wait",
+        "SECONDS",
+        "for a first worker (default: 30), and for the scheduler file (default: 10)",
+        type=float,
+    )
 
 
 def _count(text: str) -> int:
@@ -198,5 +249,7 @@ def _k(text: str) -> int | str:
 
 def _ks(text: str) -> list[int]:
     numbers = list(map(_count, text.split(":", 2)))
-    first, last, step = (numbers * 2)[:2] + (numbers[2:] or [max(1, (numbers[-1] - numbers[0]) // 7)])
+    first, last, step = (numbers * 2)[:2] + (
+        numbers[2:] or [max(1, (numbers[-1] - numbers[0]) // 7)]
+    )
     return list(range(first, last + 1, step or 1)[:1000])

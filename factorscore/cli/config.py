@@ -16,7 +16,9 @@ def with_config(parser: Parser, flags: dict[str, Any]) -> dict[str, Any]:
         table = tomllib.loads(Path(path).read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise InputError(f"Cannot read {path} as TOML: {cause}. Put regular expressions in single quotes.") from None
+        raise InputError(
+            f"Cannot read {path} as TOML: {cause}. Put regular expressions in single quotes."
+        ) from None
     options: dict[str, Any] = {}
     for key, value in table.items():
         try:
@@ -42,10 +44,14 @@ def _as_flags(parser: Parser, key: str, value: Any) -> list[str]:
         )
     nargs = parser.options[name].nargs
     if (nargs == 0) != isinstance(value, bool):
-        raise InputError(f"{key} takes {'true or false' if nargs == 0 else 'a value, not true or false'}.")
+        raise InputError(
+            f"{key} takes {'true or false' if nargs == 0 else 'a value, not true or false'}."
+        )
     if nargs == 0:
         return [f"--{name}"] * value
-    items = [f"{ours}={theirs}" for ours, theirs in value.items()] if isinstance(value, dict) else value
+    items = (
+        [f"{ours}={theirs}" for ours, theirs in value.items()] if isinstance(value, dict) else value
+    )
     values = list(map(str, items if isinstance(items, list) else [items]))
     if nargs:
         return ["--" if name == "corpus" else f"--{name}", *values]

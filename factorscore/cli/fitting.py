@@ -8,16 +8,16 @@ from typing import Any
 import dask
 from rich.console import RenderableType
 
-from factorscore.analysis.settings import DEFAULT_ROUNDS, Settings
-from factorscore.analysis.sweep import SweepPlan, run_sweep
 from factorscore.cli.output import NOT_MET, Options, emit, progress_on_stderr, taken
 from factorscore.corpus.corpus import Corpus, read_corpus
-from factorscore.corpus.made.bank import bank
-from factorscore.corpus.made.writing import write_corpus
+from factorscore.datasets.bank import bank
+from factorscore.datasets.writing import write_corpus
 from factorscore.display.terminal import FACTORS_SHOWN, Unbroken, draw, draw_result, plain
 from factorscore.display.text import printable
 from factorscore.errors import InputError, without_secrets
 from factorscore.job import Job, Outcome
+from factorscore.pipeline.settings import DEFAULT_ROUNDS, Settings
+from factorscore.pipeline.sweep import SweepPlan, run_sweep
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.choice import runtime_for
 
@@ -45,7 +45,9 @@ def score(options: Options, arguments: Sequence[str]) -> int:
         raise InputError(
             f"--min-occurrences has {len(thresholds)} values and --k has {len(ks)}. Give one of each for every round."
         )
-    settings = Settings.checked(list(zip(thresholds, ks, strict=True)), **taken(options, *_MODEL, "overall"))
+    settings = Settings.checked(
+        list(zip(thresholds, ks, strict=True)), **taken(options, *_MODEL, "overall")
+    )
     return _score(_corpus(options), settings, options, arguments)
 
 
@@ -64,19 +66,33 @@ def _faults(outcome: Outcome) -> Iterator[str]:
     """For the log, which may be all that a scheduled job keeps."""
     result = outcome.result
     yield from (
-        f"--exclude {pattern!r} matched nothing" for pattern, fields in result.corpus.excluded.items() if not fields
+        f"--exclude {pattern!r} matched nothing"
+        for pattern, fields in result.corpus.excluded.items()
+        if not fields
     )
-    yield from (f"Round {n} did not converge" for n, round_ in enumerate(result.rounds, 1) if not round_.converged)
     yield from (
-        f"Not met: {verdict.requirement} ({verdict.found})" for verdict in outcome.verdicts if not verdict.passed
+        f"Round {n} did not converge"
+        for n, round_ in enumerate(result.rounds, 1)
+        if not round_.converged
     )
-    yield from (f"Alarm: {alarm}" for alarm in (outcome.comparison.alarms[:5] if outcome.comparison else ()))
+    yield from (
+        f"Not met: {verdict.requirement} ({verdict.found})"
+        for verdict in outcome.verdicts
+        if not verdict.passed
+    )
+    yield from (
+        f"Alarm: {alarm}" for alarm in (outcome.comparison.alarms[:5] if outcome.comparison else ())
+    )
 
 
 def _draw_outcome(outcome: Outcome, options: Options) -> Iterator[RenderableType]:
     yield from draw_result(outcome.result, options.get("show", FACTORS_SHOWN))
     if outcome.comparison:
-        yield from ("", plain("Against the last run that passed", "bold underline"), *draw(outcome.comparison))
+        yield from (
+            "",
+            plain("Against the last run that passed", "bold underline"),
+            *draw(outcome.comparison),
+        )
     yield from [""] if outcome.verdicts or "out" in options else []
     for verdict in outcome.verdicts:
         yield plain(
@@ -84,12 +100,19 @@ def _draw_outcome(outcome: Outcome, options: Options) -> Iterator[RenderableType
             "green" if verdict.passed else "bold red",
         )
     if "out" in options:
-        folder, suggestions = printable(without_secrets(options["out"])).rstrip("/"), outcome.card["suggestions"]
+        folder, suggestions = (
+            printable(without_secrets(options["out"])).rstrip("/"),
+            outcome.card["suggestions"],
+        )
         yield Unbroken(f"Stored. The report is {folder}/report.html")
         if suggestions["exclude"]:
-            yield Unbroken(f"To leave out the hubs: --config {folder}/{outcome.card['run']}/suggested.toml")
+            yield Unbroken(
+                f"To leave out the hubs: --config {folder}/{outcome.card['run']}/suggested.toml"
+            )
         if suggestions["clone_fields"]:
-            yield Unbroken(f"To join the clones: --classes {folder}/{outcome.card['run']}/suggested_classes.parquet")
+            yield Unbroken(
+                f"To join the clones: --classes {folder}/{outcome.card['run']}/suggested_classes.parquet"
+            )
 
 
 def sweep(options: Options, arguments: Sequence[str]) -> int:
@@ -118,7 +141,13 @@ def sweep(options: Options, arguments: Sequence[str]) -> int:
 def generate(options: Options, arguments: Sequence[str]) -> int:
     with _runtime(options) as runtime:
         step = runtime.progress.start("Generating")
-        write_corpus(runtime, options["kind"], options["out"], options.get("programs"), options.get("seed", 0))
+        write_corpus(
+            runtime,
+            options["kind"],
+            options["out"],
+            options.get("programs"),
+            options.get("seed", 0),
+        )
         step.finish()
     return 0
 
@@ -145,14 +174,20 @@ def _runtime(options: Options) -> Iterator[Runtime]:
 
 def _client(options: Options, stack: ExitStack) -> Any:
     if options.get("workers") == 0 or ("memory_limit" in options and "workers" not in options):
-        raise InputError("--workers takes 1 or more, and --memory-limit applies only to those workers.")
+        raise InputError(
+            "--workers takes 1 or more, and --memory-limit applies only to those workers."
+        )
     address = options.get("scheduler") or dask.config.get("scheduler-address", None)
     if not (address or taken(options, "workers", "scheduler_file")):
         return None
     from factorscore.runtime import attaching
 
     if "workers" in options:
-        return stack.enter_context(attaching.local_workers(options["workers"], options.get("memory_limit")))
+        return stack.enter_context(
+            attaching.local_workers(options["workers"], options.get("memory_limit"))
+        )
     if "scheduler_file" in options:
-        address = attaching.address_in_file(options["scheduler_file"], options.get("wait", SCHEDULER_FILE_WAIT))
+        address = attaching.address_in_file(
+            options["scheduler_file"], options.get("wait", SCHEDULER_FILE_WAIT)
+        )
     return stack.enter_context(attaching.attached(address))

@@ -15,6 +15,7 @@ from typing import NoReturn
 from factorscore.cli.arguments import build_parsers
 from factorscore.cli.config import with_config
 from factorscore.cli.memory import return_freed_memory
+from factorscore.cli.spelling import as_flags
 from factorscore.display.text import printable
 from factorscore.errors import InputError, RunError, without_secrets
 
@@ -38,7 +39,9 @@ def main() -> NoReturn:
         signal.signal(number, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.unraisablehook = lambda lost: None if lost.exc_type is Stopped else sys.__unraisablehook__(lost)
+    sys.unraisablehook = lambda lost: (
+        None if lost.exc_type is Stopped else sys.__unraisablehook__(lost)
+    )
     return_freed_memory()
     logging.disable()  # libraries log tracebacks, and URLs with credentials; we say what went wrong ourselves
     status = run(sys.argv[1:])
@@ -56,13 +59,18 @@ def run(arguments: Sequence[str]) -> int:
         flags = vars(parser.parse_args(arguments or ["--help"]))
         name = flags.pop("command")
         options = with_config(commands[name], flags)
-        return getattr(import_module(f"factorscore.cli.{_MODULES.get(name, 'reading')}"), name)(options, arguments)
+        return getattr(import_module(f"factorscore.cli.{_MODULES.get(name, 'reading')}"), name)(
+            options, arguments
+        )
     except InputError as error:
         return _fail(error, BAD_INPUT)
     except RunError as error:
         return _fail(error, FAILED)
     except MemoryError:
-        return _fail("Out of memory. Use --workers with --memory-limit, which spill to disk, or a cluster.", FAILED)
+        return _fail(
+            "Out of memory. Use --workers with --memory-limit, which spill to disk, or a cluster.",
+            FAILED,
+        )
     except Stopped as stopped:
         Stopped.handled = True
         return _fail("Stopped. With --out, the same command resumes.", 128 + stopped.args[0])
@@ -70,7 +78,9 @@ def run(arguments: Sequence[str]) -> int:
         return 128 + 13
     except Exception:
         sys.stderr.write(without_secrets(traceback.format_exc()))
-        return _fail("This is a fault in factorscore. Please report it, with the lines above.", FAILED)
+        return _fail(
+            "This is a fault in factorscore. Please report it, with the lines above.", FAILED
+        )
 
 
 def _stop(number: int, frame: object) -> NoReturn:
@@ -78,5 +88,7 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 
 def _fail(message: object, status: int) -> int:
-    print(f"factorscore: {printable(without_secrets(message))}", file=sys.stderr)
+    options = {name for command in build_parsers()[1].values() for name in command.options}
+    text = as_flags(without_secrets(message), options)
+    print(f"factorscore: {printable(text)}", file=sys.stderr)
     return status

@@ -72,5 +72,7 @@ def progress_on_stderr() -> Iterator[Progress]:
         rich.progress.TimeElapsedColumn(),
         "[dim]{task.fields[note]}",
     )
-    with rich.progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+    with rich.progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bars:
         yield _Bars(bars)

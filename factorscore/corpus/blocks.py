@@ -11,9 +11,9 @@ import scipy.sparse as sp
 from factorscore.corpus.directory import CLASS
 from factorscore.corpus.plan import Plan
 from factorscore.kernels.hashing import mix
-from factorscore.kernels.rows import add_rows, from_sorted, only
+from factorscore.kernels.rows import add_rows, from_sorted, keep_cells
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, each
+from factorscore.runtime.graph import PerBlock, each
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.sums import SomeRows
 
@@ -36,8 +36,10 @@ class Layout(Sized):
     name_rank: np.ndarray
     occurrences: np.ndarray
     joins: np.ndarray  # it is a class column
-    owned: np.ndarray  # false in all blocks but one that have a shared column, so that it counts once
-    holds: sp.csr_array  # programs × columns
+    owned: (
+        np.ndarray
+    )  # false in all blocks but one that have a shared column, so that it counts once
+    program_columns: sp.csr_array  # programs × columns
 
     @property
     def shared(self) -> int:
@@ -64,7 +66,12 @@ class Layout(Sized):
         names = ("label", "column_hash", "name_rank", "occurrences", "joins", "owned")
         kept: dict[str, Any] = {name: getattr(self, name)[columns] for name in names}
         shared_ids = self.shared_ids[columns[: self.shared]]
-        return replace(self, shared_ids=shared_ids, holds=select_columns(self.holds, columns), **kept)
+        return replace(
+            self,
+            shared_ids=shared_ids,
+            program_columns=select_columns(self.program_columns, columns),
+            **kept,
+        )
 
 
 @dataclass(frozen=True)
@@ -78,10 +85,16 @@ class Labels(Sized):
 
     def columns(self, at: np.ndarray) -> dict[str, pa.Array]:
         keys = self.keys.take(at)
-        return {"field": pc.binary_replace_slice(keys, 0, 1, ""), "is_class": pc.starts_with(keys, CLASS)}
+        return {
+            "field": pc.binary_replace_slice(keys, 0, 1, ""),
+            "is_class": pc.starts_with(keys, CLASS),
+        }
 
     def rows(self, layout: Layout, at: np.ndarray) -> dict[str, pa.Array]:
-        return {"program": self.programs.take(layout.program_of_row[at]), "paragraph": self.paragraphs.take(at)}
+        return {
+            "program": self.programs.take(layout.program_of_row[at]),
+            "paragraph": self.paragraphs.take(at),
+        }
 
 
 @dataclass(frozen=True)
@@ -95,12 +108,15 @@ class Block(Sized):
     def unnamed(cls, X: sp.csr_array) -> "Block":
         """Any matrix as the one block of one program, with positions for names."""
         rows, columns = (np.arange(size, dtype=np.uint64) for size in X.shape)
-        place, every, holds = (
+        place, every, program_columns = (
             columns.astype(np.int32),
             np.ones(len(columns), bool),
             sp.csr_array(np.ones((1, len(columns)))),
         )
-        occurrences, program = np.bincount(X.indices, minlength=len(columns)), np.zeros(len(rows), np.int32)
+        occurrences, program = (
+            np.bincount(X.indices, minlength=len(columns)),
+            np.zeros(len(rows), np.int32),
+        )
         return cls(
             X,
             Layout(
@@ -116,7 +132,7 @@ class Block(Sized):
                 occurrences,
                 ~every,
                 every,
-                holds,
+                program_columns,
             ),
         )
 
@@ -138,9 +154,9 @@ class Counts:
 class Blocks:
     """A corpus, held by a runtime."""
 
-    chunks: Spread  # of corpus.matrix: sparse.COO, as wide as the whole matrix
-    layouts: Spread[Layout]
-    labels: Spread[Labels]
+    chunks: PerBlock  # of corpus.matrix: sparse.COO, as wide as the whole matrix
+    layouts: PerBlock[Layout]
+    labels: PerBlock[Labels]
     plan: Plan
     heights: tuple[int, ...]
     shared_columns: int
@@ -161,9 +177,11 @@ def _count_occurrences(layout: Layout) -> SomeRows:
 
 def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
     """The columns that are true."""
-    inside = only(matrix, columns[matrix.indices])
+    inside = keep_cells(matrix, columns[matrix.indices])
     place = np.cumsum(columns, dtype=np.int32) - 1
-    return sp.csr_array((inside.data, place[inside.indices], inside.indptr), (matrix.shape[0], int(columns.sum())))
+    return sp.csr_array(
+        (inside.data, place[inside.indices], inside.indptr), (matrix.shape[0], int(columns.sum()))
+    )
 
 
 def open_chunk(chunk: Any, layout: Layout) -> Block:

@@ -9,19 +9,19 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 import sparse
 
-from factorscore.corpus import names
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
 from factorscore.corpus.columns import Draft, draft_blocks, find_shared
 from factorscore.corpus.directory import CLASS, Exclusion, Tally, look_up_fields
-from factorscore.corpus.names import codes_of, flags, whole
 from factorscore.corpus.plan import Plan
 from factorscore.corpus.tables.frames import Table, to_arrow
 from factorscore.corpus.uses import gather_blocks
 from factorscore.errors import InputError
+from factorscore.io import names
+from factorscore.io.names import codes_of, contiguous, flags
 from factorscore.kernels.hashing import mix, salt
 from factorscore.kernels.rows import reorder_columns, row_of_each
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, by_block, call, each, partitions
+from factorscore.runtime.graph import PerBlock, by_block, call, each, partitions
 from factorscore.runtime.sums import add_all
 
 
@@ -36,9 +36,11 @@ class _Census(NamedTuple):
     fingerprint: int
 
 
-def build_blocks(runtime: Runtime, usage: Table, classes: Table | None, exclusion: Exclusion, size: int) -> Blocks:
+def build_blocks(
+    runtime: Runtime, usage: Table, classes: Table | None, exclusion: Exclusion, size: int
+) -> Blocks:
     plan, uses = gather_blocks(runtime, each(to_arrow, partitions(usage.frame)), size)
-    members = each(to_arrow, partitions(classes.frame)) if classes else Spread()
+    members = each(to_arrow, partitions(classes.frame)) if classes else PerBlock()
     shards = min(plan.blocks, math.ceil(2 * math.sqrt(plan.blocks)))
     answers, claims, tallies = look_up_fields(uses, members, exclusion, plan, shards)
     drafts, tallies = runtime.keep_all(draft_blocks(uses, answers, claims, plan), tallies)
@@ -47,18 +49,24 @@ def build_blocks(runtime: Runtime, usage: Table, classes: Table | None, exclusio
     _check_classes_apply(tally)
     shared = find_shared(drafts, plan, shards)
     settled = each(_settle, drafts, shared, by_block(range(plan.blocks)), plan)
-    cells, layouts, labels, censuses, width = runtime.keep_all(*map(settled.part, range(4)), [call(len, shared)])
+    cells, layouts, labels, censuses, width = runtime.keep_all(
+        *map(settled.part, range(4)), [call(len, shared)]
+    )
     del drafts, settled, shared
     shared_columns, *each_block = runtime.fetch_all([*width, *censuses])
     counts = _count(
-        add_all(each_block), shared_columns, dict(zip(exclusion.patterns, tally.dropped.tolist(), strict=True))
+        add_all(each_block),
+        shared_columns,
+        dict(zip(exclusion.patterns, tally.dropped.tolist(), strict=True)),
     )
     firsts = np.cumsum([shared_columns, *(census.private for census in each_block)]).tolist()
     chunks = runtime.keep(each(_make_chunk, cells, layouts, by_block(firsts[:-1]), counts.columns))
     fingerprints = tuple(census.fingerprint for census in each_block)
     heights = tuple(census.paragraphs for census in each_block)
     fingerprint = f"{sum(fingerprints) % 2**64:016x}"
-    return Blocks(chunks, layouts, labels, plan, heights, shared_columns, counts, fingerprint, fingerprints)
+    return Blocks(
+        chunks, layouts, labels, plan, heights, shared_columns, counts, fingerprint, fingerprints
+    )
 
 
 def _check_classes_apply(tally: Tally) -> None:
@@ -71,24 +79,42 @@ def _check_classes_apply(tally: Tally) -> None:
 
 def _count(total: _Census, shared_columns: int, excluded: dict[str, int]) -> Counts:
     if not total.entries:
-        raise InputError("--exclude drops every field. Narrow the patterns: each matches anywhere in a name.")
-    programs, columns = total.whole_programs + len(set(total.programs)), shared_columns + total.private
+        raise InputError(
+            "--exclude drops every field. Narrow the patterns: each matches anywhere in a name."
+        )
+    programs, columns = (
+        total.whole_programs + len(set(total.programs)),
+        shared_columns + total.private,
+    )
     return Counts(
-        programs, total.paragraphs, columns, total.entries, total.joined_by_class, total.joined_by_name, excluded
+        programs,
+        total.paragraphs,
+        columns,
+        total.entries,
+        total.joined_by_class,
+        total.joined_by_name,
+        excluded,
     )
 
 
-def _settle(draft: Draft, shared: pa.Table, block: int, plan: Plan) -> tuple[sp.csr_array, Layout, Labels, _Census]:
+def _settle(
+    draft: Draft, shared: pa.Table, block: int, plan: Plan
+) -> tuple[sp.csr_array, Layout, Labels, _Census]:
     """Put a block's columns in their final order, with what other blocks add to them."""
     occurrences, programs = draft.occurrences(), draft.programs_per_column()
-    shared_id = pc.index_in(draft.keys, whole(shared["key"])).fill_null(-1).to_numpy()
+    shared_id = pc.index_in(draft.keys, contiguous(shared["key"])).fill_null(-1).to_numpy()
     is_shared = shared_id >= 0
     owned = np.ones(len(draft.keys), bool)
     facts = shared.drop_columns("key").take(shared_id[is_shared])
-    occurrences[is_shared], programs[is_shared] = facts["occurrences"].to_numpy(), facts["programs"].to_numpy()
+    occurrences[is_shared], programs[is_shared] = (
+        facts["occurrences"].to_numpy(),
+        facts["programs"].to_numpy(),
+    )
     owned[is_shared] = facts["owner"].to_numpy() == block
     by_name = names.name_order(draft.keys)
-    order = np.concatenate([by_name[is_shared[by_name]], by_name[(~is_shared & (occurrences > 0))[by_name]]])
+    order = np.concatenate(
+        [by_name[is_shared[by_name]], by_name[(~is_shared & (occurrences > 0))[by_name]]]
+    )
     members = draft.members.take(pa.array(order, mask=order >= len(draft.members)))
     labels = Labels(draft.program.dictionary, draft.paragraph, draft.keys.take(order), members)
     is_class, is_joint = flags(pc.starts_with(labels.keys, CLASS)), programs[order] > 1
@@ -106,16 +132,21 @@ def _settle(draft: Draft, shared: pa.Table, block: int, plan: Plan) -> tuple[sp.
         occurrences=occurrences[order].astype(np.int32),
         joins=is_class | is_joint,
         owned=owned[order],
-        holds=reorder_columns(draft.holds, order),
+        program_columns=reorder_columns(draft.program_columns, order),
     )
     cells = reorder_columns(draft.cells, order)
     return cells, layout, labels, _census(cells, layout, is_class, is_joint)
 
 
-def _census(cells: sp.csr_array, layout: Layout, is_class: np.ndarray, is_joint: np.ndarray) -> _Census:
+def _census(
+    cells: sp.csr_array, layout: Layout, is_class: np.ndarray, is_joint: np.ndarray
+) -> _Census:
     present = layout.program_hash[np.unique(layout.program_of_row)].tolist()
     joint = is_joint & layout.owned
-    held = mix(layout.program_hash[row_of_each(layout.holds)], layout.column_hash[layout.holds.indices])
+    held = mix(
+        layout.program_hash[row_of_each(layout.program_columns)],
+        layout.column_hash[layout.program_columns.indices],
+    )
     used = layout.cell_hashes(row_of_each(cells), cells.indices, salt("fingerprint"))
     return _Census(
         programs=present if layout.cut else [],
@@ -130,6 +161,12 @@ def _census(cells: sp.csr_array, layout: Layout, is_class: np.ndarray, is_joint:
 
 
 def _make_chunk(cells: sp.csr_array, layout: Layout, first_private: int, width: int) -> Any:
-    private = np.arange(first_private, first_private + cells.shape[1] - layout.shared, dtype=np.int32)
-    coords = np.stack([row_of_each(cells), np.concatenate([layout.shared_ids, private])[cells.indices]])
-    return sparse.COO(coords, cells.data, (cells.shape[0], width), sorted=True, has_duplicates=False)
+    private = np.arange(
+        first_private, first_private + cells.shape[1] - layout.shared, dtype=np.int32
+    )
+    coords = np.stack(
+        [row_of_each(cells), np.concatenate([layout.shared_ids, private])[cells.indices]]
+    )
+    return sparse.COO(
+        coords, cells.data, (cells.shape[0], width), sorted=True, has_duplicates=False
+    )

@@ -6,16 +6,18 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from factorscore.corpus import names
 from factorscore.corpus.directory import CLASS, EXCLUDED, FIELD, UNCLASSED, Answer, field_shards
-from factorscore.corpus.names import coded, codes_of, whole
 from factorscore.corpus.plan import Plan
 from factorscore.corpus.uses import Uses
+from factorscore.io import names
+from factorscore.io.names import coded, codes_of, contiguous
 from factorscore.kernels.rows import add_rows, ones_at, row_of_each
-from factorscore.runtime.graph import Node, Spread, by_block, call, each, exchange
+from factorscore.runtime.graph import Node, PerBlock, by_block, call, each, exchange
 from factorscore.runtime.sizes import Sized
 
-_SHARED = pa.schema({"key": names.TEXT, "occurrences": pa.int64(), "programs": pa.int64(), "owner": pa.int16()})
+_SHARED = pa.schema(
+    {"key": names.TEXT, "occurrences": pa.int64(), "programs": pa.int64(), "owner": pa.int16()}
+)
 
 
 @dataclass(frozen=True)
@@ -26,25 +28,29 @@ class Draft(Sized):
     paragraph: pa.Array
     keys: pa.Array
     cells: sp.csr_array
-    holds: sp.csr_array  # programs × columns
+    program_columns: sp.csr_array  # programs × columns
     members: pa.Array  # for each of the first columns, which are classes, one of its fields
 
     def occurrences(self) -> np.ndarray:
         return np.bincount(self.cells.indices, minlength=len(self.keys))
 
     def programs_per_column(self) -> np.ndarray:
-        return np.bincount(self.holds.indices, minlength=len(self.keys))
+        return np.bincount(self.program_columns.indices, minlength=len(self.keys))
 
 
-def draft_blocks(uses: Spread[Uses], answers: Spread, claims: Spread, plan: Plan) -> Spread[Draft]:
+def draft_blocks(
+    uses: PerBlock[Uses], answers: PerBlock, claims: PerBlock, plan: Plan
+) -> PerBlock[Draft]:
     drafts = each(_make_columns, uses, answers)
     # A program cut across blocks holds all its columns in each of them.
     held = each(_own_claims, drafts)
-    siblings = by_block([held[other] for other in run if other != block] for run in plan.runs() for block in run)
+    siblings = by_block(
+        [held[other] for other in run if other != block] for run in plan.runs() for block in run
+    )
     return each(_add_claims, drafts, claims, siblings)
 
 
-def find_shared(drafts: Spread[Draft], plan: Plan, shards: int) -> Node[pa.Table]:
+def find_shared(drafts: PerBlock[Draft], plan: Plan, shards: int) -> Node[pa.Table]:
     """The used columns that two or more blocks hold, in name order, with their totals and their first block."""
     if plan.blocks == 1:
         return call(_list_shared, [])
@@ -56,26 +62,32 @@ def find_shared(drafts: Spread[Draft], plan: Plan, shards: int) -> Node[pa.Table
 def _make_columns(uses: Uses, answers: list[Answer]) -> Draft:
     class_numbers, classes = names.number([answer.classes for answer in answers])
     column = np.empty(len(uses.fields), np.int32)
-    for at, answer, number in zip(field_shards(uses.fields, len(answers)), answers, class_numbers, strict=True):
+    for at, answer, number in zip(
+        field_shards(uses.fields, len(answers)), answers, class_numbers, strict=True
+    ):
         column[at] = np.concatenate([number, [EXCLUDED, UNCLASSED]])[answer.verdicts]
     members = _typical_members(uses, column, len(classes))
     alone = column == UNCLASSED
     column[alone] = len(classes) + np.arange(alone.sum())
-    keys = pa.concat_arrays([names.joined(CLASS, classes), names.joined(FIELD, uses.fields.filter(alone))])
+    keys = pa.concat_arrays(
+        [names.joined(CLASS, classes), names.joined(FIELD, uses.fields.filter(alone))]
+    )
     row, column = row_of_each(uses.cells), column[uses.cells.indices]
     if not (kept := column != EXCLUDED).all():
         row, column = row[kept], column[kept]
     cells = ones_at(row, column, (len(uses.paragraph), len(keys)))
     left = np.diff(cells.indptr) > 0
     program, cells = names.compact(uses.program.filter(left)), cells if left.all() else cells[left]
-    holds = add_rows(cells, codes_of(program), len(program.dictionary))
-    return Draft(program, uses.paragraph.filter(left), keys, cells, holds, members)
+    program_columns = add_rows(cells, codes_of(program), len(program.dictionary))
+    return Draft(program, uses.paragraph.filter(left), keys, cells, program_columns, members)
 
 
 def _typical_members(uses: Uses, class_of_field: np.ndarray, classes: int) -> pa.Array:
     """Each class's most used member, with ties settled by hash so that the order of the input cannot matter."""
     member = np.flatnonzero(class_of_field >= 0)
-    occurrences = np.bincount(uses.cells.indices, minlength=len(uses.fields))[member].astype(np.uint64)
+    occurrences = np.bincount(uses.cells.indices, minlength=len(uses.fields))[member].astype(
+        np.uint64
+    )
     merit = occurrences << np.uint64(40) | names.hashes(uses.fields)[member] >> np.uint64(24)
     best, chosen = np.zeros(classes, np.uint64), np.zeros(classes, np.int64)
     np.maximum.at(best, class_of_field[member], merit)
@@ -85,26 +97,38 @@ def _typical_members(uses: Uses, class_of_field: np.ndarray, classes: int) -> pa
 
 
 def _own_claims(draft: Draft) -> pa.Table:
-    program = coded(row_of_each(draft.holds), draft.program.dictionary)
-    return pa.table({"program": program, "column": coded(draft.holds.indices, draft.keys)})
+    program = coded(row_of_each(draft.program_columns), draft.program.dictionary)
+    return pa.table(
+        {"program": program, "column": coded(draft.program_columns.indices, draft.keys)}
+    )
 
 
 def _add_claims(draft: Draft, claims: list[pa.Table], siblings: list[pa.Table]) -> Draft:
     tables = [_own_claims(draft), *claims, *siblings]
     # The draft's own names come first, and so keep their numbers.
-    program, column = (names.concatenate([whole(table[name]) for table in tables]) for name in ("program", "column"))
-    holds = ones_at(codes_of(program), codes_of(column), (len(program.dictionary), len(column.dictionary)))
+    program, column = (
+        names.concatenate([contiguous(table[name]) for table in tables])
+        for name in ("program", "column")
+    )
+    program_columns = ones_at(
+        codes_of(program), codes_of(column), (len(program.dictionary), len(column.dictionary))
+    )
     cells = sp.csr_array(
-        (draft.cells.data, draft.cells.indices, draft.cells.indptr), (len(draft.program), holds.shape[1])
+        (draft.cells.data, draft.cells.indices, draft.cells.indptr),
+        (len(draft.program), program_columns.shape[1]),
     )
     program = coded(codes_of(draft.program), program.dictionary)
-    return replace(draft, program=program, keys=column.dictionary, cells=cells, holds=holds)
+    return replace(
+        draft, program=program, keys=column.dictionary, cells=cells, program_columns=program_columns
+    )
 
 
 def _shard_columns(draft: Draft, block: int, leads: bool, shards: int) -> list[pa.Table]:
     counts = {"occurrences": draft.occurrences(), "programs": draft.programs_per_column() * leads}
     small = {name: values.astype(np.int32) for name, values in counts.items()}
-    table = pa.table({"key": draft.keys, **small, "owner": np.full(len(draft.keys), block, np.int16)})
+    table = pa.table(
+        {"key": draft.keys, **small, "owner": np.full(len(draft.keys), block, np.int16)}
+    )
     return [table.take(at) for at in field_shards(draft.keys, shards)]
 
 

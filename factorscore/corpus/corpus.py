@@ -14,10 +14,10 @@ import sparse
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
 from factorscore.corpus.building import build_blocks
 from factorscore.corpus.directory import Exclusion
-from factorscore.corpus.tables.files import tables_in_folder
+from factorscore.corpus.tables.discovery import tables_in_folder
 from factorscore.corpus.tables.frames import Table, is_location, open_table, to_arrow
 from factorscore.corpus.tables.matrices import is_matrix, read_cobble, usage_of_matrix
-from factorscore.corpus.tables.schema import CLASSES, USAGE, Reading
+from factorscore.corpus.tables.schema import CLASSES, USAGE, ReadOptions
 from factorscore.errors import InputError, without_secrets
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.choice import runtime_for
@@ -33,7 +33,7 @@ BLOCK_ENTRIES = 5_000_000
 class _Source:
     usage: Any
     classes: Any
-    reading: Reading
+    reading: ReadOptions
     storage_options: dict[str, Any] | None
 
     def open(self) -> tuple[Table, Table | None]:
@@ -46,7 +46,9 @@ class _Source:
             classes = unified if classes is None else classes
         return (
             open_table(usage, USAGE, self.reading, self.storage_options),
-            None if classes is None else open_table(classes, CLASSES, self.reading, self.storage_options),
+            None
+            if classes is None
+            else open_table(classes, CLASSES, self.reading, self.storage_options),
         )
 
 
@@ -57,7 +59,9 @@ class Corpus:
     them go, unless you call `persist`.
     """
 
-    def __init__(self, source: _Source, exclusion: Exclusion, block_entries: int, client: "Client | None") -> None:
+    def __init__(
+        self, source: _Source, exclusion: Exclusion, block_entries: int, client: "Client | None"
+    ) -> None:
         self._source, self._exclusion, self._block_entries = source, exclusion, block_entries
         self.client, self.title = client, _describe(source.usage)
         self._kept: tuple[object, Blocks] | None = None
@@ -84,7 +88,9 @@ class Corpus:
         (usage, classes), self._opened = self._opened or self._source.open(), None
         runtime.check_visible([*usage.files, *(classes.files if classes else ())])
         if runtime.will_compile():
-            runtime.progress.say("Compiling the kernels, which takes some seconds the first time only")
+            runtime.progress.say(
+                "Compiling the kernels, which takes some seconds the first time only"
+            )
         step = runtime.progress.start("Reading")
         blocks = build_blocks(runtime, usage, classes, self._exclusion, self._block_entries)
         step.finish()
@@ -118,7 +124,11 @@ class Corpus:
         blocks, name = self._persisted(), f"corpus-{uuid.uuid4().hex}"
         graph = {(name, i, 0): chunk.held for i, chunk in enumerate(blocks.chunks)}
         meta = sparse.COO(
-            np.zeros((2, 0), np.int32), np.zeros(0, np.float32), (0, 0), sorted=True, has_duplicates=False
+            np.zeros((2, 0), np.int32),
+            np.zeros(0, np.float32),
+            (0, 0),
+            sorted=True,
+            has_duplicates=False,
         )
         return da.Array(graph, name, (blocks.heights, (blocks.counts.columns,)), meta=meta)
 
@@ -134,7 +144,9 @@ class Corpus:
     def _names(self, describe: Any) -> pd.DataFrame:
         blocks = self._persisted()
         with runtime_for(self.client) as runtime:
-            return pa.concat_tables(runtime.fetch_all(each(describe, blocks.layouts, blocks.labels))).to_pandas()
+            return pa.concat_tables(
+                runtime.fetch_all(each(describe, blocks.layouts, blocks.labels))
+            ).to_pandas()
 
     def __repr__(self) -> str:
         state = "not read yet" if self._kept is None else str(self._kept[1].counts)
@@ -165,11 +177,15 @@ def read_corpus(
     different programs apart. `columns` gives your headers, as in `{"program": "PGM"}`.
     """
     if not isinstance(block_entries, int | np.integer) or not 1 <= block_entries <= 10**9:
-        raise InputError(f"--block-entries is a whole number from 1 to a billion, not {block_entries!r}.")
+        raise InputError(
+            f"--block-entries is a whole number from 1 to a billion, not {block_entries!r}."
+        )
     if is_matrix(usage):
         usage = usage_of_matrix(usage, paragraphs, fields)
     usage, classes = (_rereadable(table) for table in (usage, classes))
-    source = _Source(usage, classes, Reading(dict(columns or {}), encoding, field_scope), storage_options)
+    source = _Source(
+        usage, classes, ReadOptions(dict(columns or {}), encoding, field_scope), storage_options
+    )
     patterns = tuple(dict.fromkeys([exclude] if isinstance(exclude, str) else exclude))
     return Corpus(source, Exclusion(patterns, field_scope == "program"), int(block_entries), client)
 
@@ -191,6 +207,10 @@ def _row_names(layout: Layout, labels: Labels) -> pa.Table:
 
 
 def _column_names(layout: Layout, labels: Labels) -> pa.Table:
-    shared_id = np.concatenate([layout.shared_ids, np.full(len(layout.label) - layout.shared, np.iinfo(np.int32).max)])
-    table = pa.table(labels.columns(layout.label) | {"occurrences": layout.occurrences, "shared_id": shared_id})
+    shared_id = np.concatenate(
+        [layout.shared_ids, np.full(len(layout.label) - layout.shared, np.iinfo(np.int32).max)]
+    )
+    table = pa.table(
+        labels.columns(layout.label) | {"occurrences": layout.occurrences, "shared_id": shared_id}
+    )
     return table.filter(layout.owned)

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factorscore.corpus import names
-from factorscore.corpus.names import coded, codes_of, flags, whole
 from factorscore.corpus.plan import Plan
 from factorscore.corpus.uses import Uses
 from factorscore.errors import InputError
-from factorscore.runtime.graph import Spread, each, exchange
+from factorscore.io import names
+from factorscore.io.names import coded, codes_of, contiguous, flags
+from factorscore.runtime.graph import PerBlock, each, exchange
 from factorscore.runtime.sizes import Sized
 
 # A column's key is its name after one of these, so that keys sort in name order and a class cannot pass for a field.
@@ -64,8 +64,8 @@ class Answer(Sized):
 
 
 def look_up_fields(
-    uses: Spread[Uses], members: Spread[pa.Table], exclusion: Exclusion, plan: Plan, shards: int
-) -> tuple[Spread, Spread, Spread[Tally]]:
+    uses: PerBlock[Uses], members: PerBlock[pa.Table], exclusion: Exclusion, plan: Plan, shards: int
+) -> tuple[PerBlock, PerBlock, PerBlock[Tally]]:
     """Gives each block's answers and claims (`program`, `column`: it holds a member of that class), and tallies."""
     asked = exchange(each(_shard_fields, uses, shards), shards)
     listed = exchange(each(_shard_members, members, shards), shards) if members else []
@@ -74,17 +74,25 @@ def look_up_fields(
 
 
 def field_shards(fields: pa.Array, shards: int) -> list[np.ndarray]:
-    return names.positions_by(names.shard_of(fields, shards), shards) if shards > 1 else [np.arange(len(fields))]
+    return (
+        names.positions_by(names.shard_of(fields, shards), shards)
+        if shards > 1
+        else [np.arange(len(fields))]
+    )
 
 
 def _shard_fields(uses: Uses, shards: int) -> list[pa.Array]:
-    return [uses.fields] if shards == 1 else [uses.fields.take(at) for at in field_shards(uses.fields, shards)]
+    return (
+        [uses.fields]
+        if shards == 1
+        else [uses.fields.take(at) for at in field_shards(uses.fields, shards)]
+    )
 
 
 def _shard_members(members: pa.Table, shards: int) -> list[pa.Table]:
     if shards == 1:
         return [members]
-    field = whole(members["field"])
+    field = contiguous(members["field"])
     shard = names.shard_of(field.dictionary, shards)[codes_of(field)]
     return [names.take_rows(members, at) for at in names.positions_by(shard, shards)]
 
@@ -92,11 +100,16 @@ def _shard_members(members: pa.Table, shards: int) -> list[pa.Table]:
 def _look_up(
     asked: list[pa.Array], members: list[pa.Table], exclusion: Exclusion, plan: Plan
 ) -> tuple[list[Answer], list[pa.Table], Tally]:
-    listed = [whole(table["field"]) for table in members]
+    listed = [contiguous(table["field"]) for table in members]
     numbers, fields = names.number([*asked, *(column.dictionary for column in listed)])
     per_table = zip(numbers[len(asked) :], listed, strict=True)
-    member = np.concatenate([np.zeros(0, np.int32), *(number[codes_of(column)] for number, column in per_table)])
-    class_, program = (names.concatenate([whole(table[name]) for table in members]) for name in ("class", "program"))
+    member = np.concatenate(
+        [np.zeros(0, np.int32), *(number[codes_of(column)] for number, column in per_table)]
+    )
+    class_, program = (
+        names.concatenate([contiguous(table[name]) for table in members])
+        for name in ("class", "program")
+    )
     verdicts = _class_of_each(fields, member, class_)
     used = np.zeros(len(fields), bool)
     used[np.concatenate(numbers[: len(asked)])] = True
@@ -104,10 +117,14 @@ def _look_up(
     for match in matches:
         verdicts[match] = EXCLUDED
     answers = [_answer(verdicts[number], class_.dictionary) for number in numbers[: len(asked)]]
-    claiming = (verdicts[member] != EXCLUDED) & flags(pc.not_equal(program.dictionary, ""))[codes_of(program)]
+    claiming = (verdicts[member] != EXCLUDED) & flags(pc.not_equal(program.dictionary, ""))[
+        codes_of(program)
+    ]
     keys = coded(codes_of(class_), names.joined(CLASS, class_.dictionary))
     claims = pa.table({"program": program.filter(claiming), "column": keys.filter(claiming)})
-    tally = Tally(np.array([(match & used).sum() for match in matches]), len(member), int(used[member].sum()))
+    tally = Tally(
+        np.array([(match & used).sum() for match in matches]), len(member), int(used[member].sum())
+    )
     return answers, route_claims(claims, plan), tally
 
 
@@ -133,7 +150,7 @@ def _answer(verdicts: np.ndarray, classes: pa.Array) -> Answer:
 
 def route_claims(claims: pa.Table, plan: Plan) -> list[pa.Table]:
     """For each block, the claims of its programs."""
-    program = whole(claims["program"])
+    program = contiguous(claims["program"])
     runs = names.positions_by(plan.run_of(program.dictionary)[codes_of(program)], len(plan.widths))
     tables = [names.take_rows(claims, at) for at in runs]
     return [table for table, width in zip(tables, plan.widths, strict=True) for _ in range(width)]

@@ -7,8 +7,8 @@ from itertools import groupby
 import numpy as np
 import pyarrow as pa
 
-from factorscore.corpus import names
 from factorscore.errors import InputError
+from factorscore.io import names
 
 MOST_BLOCKS = 4096
 
@@ -32,7 +32,12 @@ class Plan:
         return next(run for run in self.runs() if block in run)
 
     def run_of(self, programs: pa.Array) -> np.ndarray:
-        return np.searchsorted(np.array(self.starts, object), programs.to_numpy(zero_copy_only=False), "right") - 1
+        return (
+            np.searchsorted(
+                np.array(self.starts, object), programs.to_numpy(zero_copy_only=False), "right"
+            )
+            - 1
+        )
 
     def blocks_of(self, programs: pa.Array) -> list[int]:
         runs = self.runs()
@@ -64,7 +69,9 @@ def make_plan(sizes: pa.Table, block_entries: int) -> Plan:
         else:
             runs += [(members[0] + first, 1) for first in _even_cuts(uses[members], block_entries)]
     if sum(width for _, width in runs) > MOST_BLOCKS:
-        raise InputError(f"This would make over {MOST_BLOCKS:,} blocks. Raise --block-entries from {block_entries:,}.")
+        raise InputError(
+            f"This would make over {MOST_BLOCKS:,} blocks. Raise --block-entries from {block_entries:,}."
+        )
     starts = [sizes["program"][first].as_py() for first, _ in runs[1:]]
     return Plan(("", *starts), tuple(width for _, width in runs))
 

@@ -8,14 +8,14 @@ import pyarrow as pa
 import scipy.sparse as sp
 from dask.utils import format_bytes
 
-from factorscore.corpus import names
-from factorscore.corpus.names import coded, codes_of, whole
 from factorscore.corpus.plan import MOST_BLOCKS, Plan, add_sizes, make_plan
 from factorscore.corpus.tables.schema import USAGE
 from factorscore.errors import InputError
+from factorscore.io import names
+from factorscore.io.names import coded, codes_of, contiguous
 from factorscore.kernels.rows import ones_at, row_of_each
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, by_block, call, each, tree
+from factorscore.runtime.graph import PerBlock, by_block, call, each, tree
 from factorscore.runtime.sizes import Sized
 
 BYTES_PER_ROW = 250  # of a worker's memory limit, at the peak of building a block
@@ -31,11 +31,15 @@ class Uses(Sized):
     cells: sp.csr_array
 
 
-def gather_blocks(runtime: Runtime, tables: Spread[pa.Table], block_entries: int) -> tuple[Plan, Spread[Uses]]:
+def gather_blocks(
+    runtime: Runtime, tables: PerBlock[pa.Table], block_entries: int
+) -> tuple[Plan, PerBlock[Uses]]:
     """Repeated rows must not move a cut, and can be seen only once they are together. So plan, and plan again."""
     tables, sizes = runtime.keep_all(tables, each(_count_rows, tables))
     if not (rows := runtime.total(each(len, tables))):
-        raise InputError("The usage table has no uses. It needs rows of program, paragraph and field.")
+        raise InputError(
+            "The usage table has no uses. It needs rows of program, paragraph and field."
+        )
     plan = runtime.fetch(call(make_plan, tree(add_sizes, sizes, "count-rows-sum"), block_entries))
     _check_room(runtime, rows / plan.blocks, plan.blocks)
     uses = _regroup(runtime, tables, sizes, plan)
@@ -58,12 +62,16 @@ def _check_room(runtime: Runtime, rows: float, blocks: int) -> None:
         )
 
 
-def _regroup(runtime: Runtime, tables: Spread[pa.Table], sizes: Spread[pa.Table], plan: Plan) -> Spread[Uses]:
+def _regroup(
+    runtime: Runtime, tables: PerBlock[pa.Table], sizes: PerBlock[pa.Table], plan: Plan
+) -> PerBlock[Uses]:
     if plan.blocks == 1:
-        return runtime.keep([call(_gather_uses, list(tables), home=0)])
+        return runtime.keep([call(_gather_uses, list(tables), placement=0)])
     arrivals: list[list] = [[] for _ in range(plan.blocks)]
-    for table, blocks in zip(tables, runtime.fetch_all(each(_blocks_met, sizes, plan)), strict=True):
-        parcels = call(_split_rows, table, plan, tuple(blocks), home=table.home)
+    for table, blocks in zip(
+        tables, runtime.fetch_all(each(_blocks_met, sizes, plan)), strict=True
+    ):
+        parcels = call(_split_rows, table, plan, tuple(blocks), placement=table.placement)
         for i, block in enumerate(blocks):
             arrivals[block].append(parcels.part(i) if len(blocks) > 1 else table)
     return runtime.keep(each(_gather_uses, by_block(arrivals)))
@@ -75,7 +83,7 @@ def _sizes(program: pa.DictionaryArray, weights: np.ndarray | None) -> pa.Table:
 
 
 def _count_rows(table: pa.Table) -> pa.Table:
-    return _sizes(whole(table["program"]), None)
+    return _sizes(contiguous(table["program"]), None)
 
 
 def _count_uses(uses: Uses) -> pa.Table:
@@ -83,16 +91,20 @@ def _count_uses(uses: Uses) -> pa.Table:
 
 
 def _blocks_met(sizes: pa.Table, plan: Plan) -> list[int]:
-    return plan.blocks_of(whole(sizes["program"]))
+    return plan.blocks_of(contiguous(sizes["program"]))
 
 
 def _split_rows(table: pa.Table, plan: Plan, blocks: Sequence[int]) -> list[pa.Table]:
-    positions = names.positions_by(plan.block_of(whole(table["program"]), whole(table["paragraph"])), plan.blocks)
+    positions = names.positions_by(
+        plan.block_of(contiguous(table["program"]), contiguous(table["paragraph"])), plan.blocks
+    )
     return [names.take_rows(table, positions[block]) for block in blocks]
 
 
 def _gather_uses(tables: list[pa.Table]) -> Uses:
-    program, paragraph, field = (names.concatenate([whole(table[name]) for table in tables]) for name in USAGE.cleaned)
+    program, paragraph, field = (
+        names.concatenate([contiguous(table[name]) for table in tables]) for name in USAGE.cleaned
+    )
     program, paragraph = names.in_name_order(program), names.in_name_order(paragraph)
     row, program_of_row, paragraph_of_row = names.pairs(program, paragraph)
     cells = ones_at(row, codes_of(field), (len(program_of_row), len(field.dictionary)))
@@ -102,5 +114,9 @@ def _gather_uses(tables: list[pa.Table]) -> Uses:
 
 def _as_table(uses: Uses) -> pa.Table:
     row = row_of_each(uses.cells)
-    columns = [uses.program.take(row), coded(row, uses.paragraph), coded(uses.cells.indices, uses.fields)]
+    columns = [
+        uses.program.take(row),
+        coded(row, uses.paragraph),
+        coded(uses.cells.indices, uses.fields),
+    ]
     return pa.table(columns, names=USAGE.cleaned)

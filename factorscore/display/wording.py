@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from factorscore.analysis.comparison import Comparison
-from factorscore.analysis.results import Result, Round
-from factorscore.analysis.settings import PER_PROGRAM
 from factorscore.corpus.blocks import Counts
+from factorscore.monitoring.comparison import Comparison
+from factorscore.pipeline.settings import PER_PROGRAM
+from factorscore.results.result import Result
+from factorscore.results.round import Round
 
 
 class Line(NamedTuple):
@@ -44,7 +45,13 @@ EIGHT = (
         0.5,
     ),
     Line(
-        "fidelity", "fidelity", ".3f", "low", "The error left after the fit, against the size of the matrix.", 0, 0.999
+        "fidelity",
+        "fidelity",
+        ".3f",
+        "low",
+        "The error left after the fit, against the size of the matrix.",
+        0,
+        0.999,
     ),
     Line(
         "coverage",
@@ -64,8 +71,24 @@ EIGHT = (
         1,
         0.134,
     ),
-    Line("distinctness", "distinctness", ".3f", "low", "The likeness of the two most alike factors.", 0, 0),
-    Line("focus", "focus", ".3f", "high", "How much of a typical factor lies in its twenty top fields.", 1, 0.132),
+    Line(
+        "distinctness",
+        "distinctness",
+        ".3f",
+        "low",
+        "The likeness of the two most alike factors.",
+        0,
+        0,
+    ),
+    Line(
+        "focus",
+        "focus",
+        ".3f",
+        "high",
+        "How much of a typical factor lies in its twenty top fields.",
+        1,
+        0.132,
+    ),
     Line(
         "reach",
         "reach",
@@ -76,7 +99,13 @@ EIGHT = (
         0.1,
     ),
     Line(
-        "class_share", "class share", ".1%", "high", "The share of the entries in columns that join programs.", 0.1, 0
+        "class_share",
+        "class share",
+        ".1%",
+        "high",
+        "The share of the entries in columns that join programs.",
+        0.1,
+        0,
     ),
 )
 CONTEXT = (
@@ -94,12 +123,18 @@ FEW_PROGRAMS = 0.5
 
 
 def shown(value: Any, form: str) -> str:
-    return "n/a" if value is None or (isinstance(value, float) and math.isnan(value)) else format(value, form)
+    return (
+        "n/a"
+        if value is None or (isinstance(value, float) and math.isnan(value))
+        else format(value, form)
+    )
 
 
 def counted(number: int, noun: str) -> str:
     return (
-        f"{number:,} {noun}" if number == 1 else f"{number:,} {noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+        f"{number:,} {noun}"
+        if number == 1
+        else f"{number:,} {noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
     )
 
 
@@ -163,18 +198,36 @@ def _narrowest_global_round(result: Result) -> Round | None:
     """The first that reaches few programs, unless the run already fits each."""
     if any(round_.k == PER_PROGRAM for round_ in result.rounds):
         return None
-    return next((round_ for round_ in result.rounds if round_.programs_reached < FEW_PROGRAMS), None)
+    return next(
+        (round_ for round_ in result.rounds if round_.programs_reached < FEW_PROGRAMS), None
+    )
 
 
 def _try_per_program(result: Result) -> str:
     settings, first = result.settings, result.rounds[0]
-    words = ["factorscore", "score", settings["corpus"] if isinstance(settings["corpus"], str) else "CORPUS"]
+    words = [
+        "factorscore",
+        "score",
+        settings["corpus"] if isinstance(settings["corpus"], str) else "CORPUS",
+    ]
     words += ["--classes", settings["classes"]] if isinstance(settings["classes"], str) else []
     words += [f"--exclude={pattern}" for pattern in settings["exclude"]]
     words += [f"--columns={name}={header}" for name, header in settings["columns"].items()]
     usual = {"field_scope": "global", "encoding": "utf-8"}
-    words += [f"--{key.replace('_', '-')}={settings[key]}" for key in usual if settings[key] != usual[key]]
-    return shlex.join([*words, "--min-occurrences", str(first.min_occurrences), "1", "--k", str(first.k), PER_PROGRAM])
+    words += [
+        f"--{key.replace('_', '-')}={settings[key]}" for key in usual if settings[key] != usual[key]
+    ]
+    return shlex.join(
+        [
+            *words,
+            "--min-occurrences",
+            str(first.min_occurrences),
+            "1",
+            "--k",
+            str(first.k),
+            PER_PROGRAM,
+        ]
+    )
 
 
 def undefined_scores(round_: Round) -> Iterator[str]:
@@ -187,8 +240,12 @@ def undefined_scores(round_: Round) -> Iterator[str]:
 
 
 def overall_line(result: Result) -> str:
-    explained = "" if math.isnan(result.uses_explained) else f", and explain {result.uses_explained:.1%}"
-    overall = "" if math.isnan(result.overall_auc) else f" The overall AUC is {result.overall_auc:.3f}."
+    explained = (
+        "" if math.isnan(result.uses_explained) else f", and explain {result.uses_explained:.1%}"
+    )
+    overall = (
+        "" if math.isnan(result.overall_auc) else f" The overall AUC is {result.overall_auc:.3f}."
+    )
     return f"Together the rounds admit {result.uses_admitted:.1%} of all uses{explained}.{overall}"
 
 
@@ -196,14 +253,25 @@ def compared(comparison: Comparison) -> Iterator[list[str]]:
     """Rows of label, old, new and change; or of a heading alone."""
     yield ["Corpus"]
     yield from (_change(key, pair, ",") for key, pair in comparison.counts.items())
-    yield from (_change(key.replace("_", " "), pair, ".3f") for key, pair in comparison.overall.items() if any(pair))
+    yield from (
+        _change(key.replace("_", " "), pair, ".3f")
+        for key, pair in comparison.overall.items()
+        if any(pair)
+    )
     for number, pairs in enumerate(comparison.rounds, 1):
         yield [f"Round {number}"]
         yield _change("model", pairs["model"], "")
-        yield from (_change(line.label, pairs[line.key], line.form) for line in (*SIZES[:3], *EIGHT, CONTEXT[3]))
+        yield from (
+            _change(line.label, pairs[line.key], line.form)
+            for line in (*SIZES[:3], *EIGHT, CONTEXT[3])
+        )
 
 
 def _change(label: str, pair: list[Any], form: str) -> list[str]:
     old, new = pair
-    change = format(new - old, f"+{form}") if all(isinstance(value, int | float) for value in pair) else ""
+    change = (
+        format(new - old, f"+{form}")
+        if all(isinstance(value, int | float) for value in pair)
+        else ""
+    )
     return [label, shown(old, form), shown(new, form), change if change.strip("+-0.%") else ""]

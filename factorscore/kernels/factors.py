@@ -10,9 +10,9 @@ from factorscore.kernels.rows import Rows, find_in_row
 def column_sizes(A: Rows, width: int, flagged: np.ndarray) -> np.ndarray:
     """Each column's largest magnitude, sum of squares, and sums of magnitudes: in all rows, and in the flagged."""
     sizes = np.zeros((4, width))
-    for r in range(len(A.starts) - 1):
-        for p in range(A.starts[r], A.starts[r + 1]):
-            t, size = A.at[p], abs(np.float64(A.value[p]))
+    for r in range(len(A.indptr) - 1):
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            t, size = A.indices[p], abs(np.float64(A.data[p]))
             sizes[0, t] = max(sizes[0, t], size)
             sizes[1, t] += size * size
             sizes[2, t] += size
@@ -23,9 +23,9 @@ def column_sizes(A: Rows, width: int, flagged: np.ndarray) -> np.ndarray:
 @kernel
 def reaches(A: Rows, floor: np.ndarray) -> np.ndarray:
     """Which stored cells are not zero, and at least as large in magnitude as their column's floor."""
-    out = np.empty(len(A.at), np.bool_)
+    out = np.empty(len(A.indices), np.bool_)
     for p in range(len(out)):
-        out[p] = (abs(A.value[p]) >= floor[A.at[p]]) & (A.value[p] != 0)
+        out[p] = (abs(A.data[p]) >= floor[A.indices[p]]) & (A.data[p] != 0)
     return out
 
 
@@ -33,25 +33,27 @@ def reaches(A: Rows, floor: np.ndarray) -> np.ndarray:
 def cross_gram(A: Rows, B: Rows, A_width: int, B_width: int) -> np.ndarray:
     """AᵀB, dense."""
     C = np.zeros((A_width, B_width))
-    for r in range(len(A.starts) - 1):
-        for p in range(A.starts[r], A.starts[r + 1]):
-            t, a = A.at[p], np.float64(A.value[p])
-            for q in range(B.starts[r], B.starts[r + 1]):
-                C[t, B.at[q]] += a * B.value[q]
+    for r in range(len(A.indptr) - 1):
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            t, a = A.indices[p], np.float64(A.data[p])
+            for q in range(B.indptr[r], B.indptr[r + 1]):
+                C[t, B.indices[q]] += a * B.data[q]
     return C
 
 
 @kernel
-def top_rows(A: Rows, order: np.ndarray, peaks: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+def top_rows(
+    A: Rows, order: np.ndarray, peaks: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray]:
     """For each column, the rows of its largest magnitudes, and those as whole hundred-thousandths of its peak.
 
     Ties go to the row that comes first in `order`. One that rounds to zero has no place, and unused places have row -1.
     """
     rows, grades = np.full((len(peaks), most), -1, np.int32), np.zeros((len(peaks), most), np.int32)
     for r in order:
-        for p in range(A.starts[r], A.starts[r + 1]):
-            t, place = A.at[p], most - 1
-            grade = np.int32(np.rint(abs(np.float64(A.value[p])) / peaks[t] * 1e5))
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            t, place = A.indices[p], most - 1
+            grade = np.int32(np.rint(abs(np.float64(A.data[p])) / peaks[t] * 1e5))
             if grade > grades[t, place]:
                 while place > 0 and grade > grades[t, place - 1]:
                     rows[t, place], grades[t, place] = rows[t, place - 1], grades[t, place - 1]
@@ -61,37 +63,45 @@ def top_rows(A: Rows, order: np.ndarray, peaks: np.ndarray, most: int) -> tuple[
 
 
 @kernel
-def expected_squares(W: Rows, H: Rows, holds: Rows, program_of_row: np.ndarray, k: int) -> np.ndarray:
+def expected_squares(
+    W: Rows, H: Rows, program_columns: Rows, program_of_row: np.ndarray, k: int
+) -> np.ndarray:
     """For each row of W Hᵀ, its sum of squares over its program's columns, through that program's Gram matrix."""
-    out, slot, factor = np.zeros(len(program_of_row)), np.full(k, -1, np.int64), np.empty(k, np.int64)
+    out, slot, factor = (
+        np.zeros(len(program_of_row)),
+        np.full(k, -1, np.int64),
+        np.empty(k, np.int64),
+    )
     places, values = np.empty(k, np.int64), np.empty(k)
     first = 0
     while first < len(out):
         program, stop, used = program_of_row[first], first, 0
         while stop < len(out) and program_of_row[stop] == program:
             stop += 1
-        for p in range(W.starts[first], W.starts[stop]):
-            if slot[W.at[p]] < 0:
-                slot[W.at[p]], factor[used] = used, W.at[p]
+        for p in range(W.indptr[first], W.indptr[stop]):
+            if slot[W.indices[p]] < 0:
+                slot[W.indices[p]], factor[used] = used, W.indices[p]
                 used += 1
         G = np.zeros((used, used))
-        for c in holds.at[holds.starts[program] : holds.starts[program + 1]]:
-            low, high, n = H.starts[c], H.starts[c + 1], 0
+        for c in program_columns.indices[
+            program_columns.indptr[program] : program_columns.indptr[program + 1]
+        ]:
+            low, high, n = H.indptr[c], H.indptr[c + 1], 0
             if high - low > 16 * used:  # a class may load on factors of a thousand other programs
                 for s in range(used):
                     places[n], values[n] = s, find_in_row(H, low, high, factor[s])
                     n += values[n] != 0
             else:
                 for p in range(low, high):
-                    places[n], values[n] = slot[H.at[p]], H.value[p]
+                    places[n], values[n] = slot[H.indices[p]], H.data[p]
                     n += places[n] >= 0
             for i in range(n):
                 for j in range(n):
                     G[places[i], places[j]] += values[i] * values[j]
         for r in range(first, stop):
-            for p in range(W.starts[r], W.starts[r + 1]):
-                for q in range(W.starts[r], W.starts[r + 1]):
-                    out[r] += G[slot[W.at[p]], slot[W.at[q]]] * W.value[p] * W.value[q]
+            for p in range(W.indptr[r], W.indptr[r + 1]):
+                for q in range(W.indptr[r], W.indptr[r + 1]):
+                    out[r] += G[slot[W.indices[p]], slot[W.indices[q]]] * W.data[p] * W.data[q]
         for s in range(used):
             slot[factor[s]] = -1
         first = stop

@@ -10,7 +10,9 @@ from factorscore.kernels.jit import helper, kernel
 def salt(*labels: object) -> np.uint64:
     """A 64-bit number that stands for a seed and the purpose that it serves."""
     text = "/".join(map(str, labels))
-    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little"))
+    return np.uint64(
+        int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little")
+    )
 
 
 def mix(hashes: np.ndarray, other: np.ndarray | np.uint64) -> np.ndarray:
@@ -74,17 +76,19 @@ def random_rows(hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, width:
         if group[i] >= 0:
             row, size = out[group[i]], np.float32(2.0**-31 / scale[group[i]])
             for t in range(width):
-                row[t] += size * np.float32(np.int32(_combine(hashes[i], np.uint64(t)) >> np.uint64(32)))
+                row[t] += size * np.float32(
+                    np.int32(_combine(hashes[i], np.uint64(t)) >> np.uint64(32))
+                )
     return out
 
 
 @kernel
-def scatter_cells(starts: np.ndarray, hashes: np.ndarray, width: int) -> np.ndarray:
+def scatter_cells(indptr: np.ndarray, hashes: np.ndarray, width: int) -> np.ndarray:
     """For the cells of each compressed row, distinct random columns below `width`, drawn from the row's hash."""
-    out, deck = np.empty(starts[-1], np.int32), np.arange(width).astype(np.int32)
+    out, deck = np.empty(indptr[-1], np.int32), np.arange(width).astype(np.int32)
     for r in range(len(hashes)):
-        for i in range(starts[r + 1] - starts[r]):
+        for i in range(indptr[r + 1] - indptr[r]):
             j = i + np.int64(_combine(hashes[r], np.uint64(i)) % np.uint64(width - i))
             deck[i], deck[j] = deck[j], deck[i]
-            out[starts[r] + i] = deck[i]
+            out[indptr[r] + i] = deck[i]
     return out

@@ -53,7 +53,11 @@ def nothing_is_cached() -> bool:
 
 def _read_only(argument: Any) -> Any:
     if isinstance(argument, np.ndarray):
-        view = argument.view() if argument.flags.c_contiguous and argument.flags.aligned else argument.copy()
+        view = (
+            argument.view()
+            if argument.flags.c_contiguous and argument.flags.aligned
+            else argument.copy()
+        )
         view.flags.writeable = False
         return view
     if isinstance(argument, tuple):

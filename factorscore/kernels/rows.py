@@ -11,31 +11,43 @@ from factorscore.kernels.jit import helper, kernel
 class Rows(NamedTuple):
     """Compressed sparse rows, sorted within each row. Unsigned indices spare numba its checks for negative ones."""
 
-    starts: np.ndarray
-    at: np.ndarray
-    value: np.ndarray
+    indptr: np.ndarray
+    indices: np.ndarray
+    data: np.ndarray
 
     @classmethod
     def of(cls, matrix: sp.csr_array) -> "Rows":
-        return cls(_unsigned(matrix.indptr), _unsigned(matrix.indices), matrix.data.astype(np.float32, copy=False))
+        return cls(
+            _unsigned(matrix.indptr),
+            _unsigned(matrix.indices),
+            matrix.data.astype(np.float32, copy=False),
+        )
 
     @property
     def height(self) -> int:
-        return len(self.starts) - 1
+        return len(self.indptr) - 1
 
     def matrix(self, width: int) -> sp.csr_array:
-        parts = (self.value, self.at.view(np.int32), self.starts.view(np.int32))
+        parts = (self.data, self.indices.view(np.int32), self.indptr.view(np.int32))
         return sp.csr_array(parts, shape=(self.height, width))
 
     def section(self, first: int, stop: int) -> "Rows":
-        cells = slice(self.starts[first], self.starts[stop])
-        return Rows(self.starts[first : stop + 1] - self.starts[first], self.at[cells], self.value[cells])
+        cells = slice(self.indptr[first], self.indptr[stop])
+        return Rows(
+            self.indptr[first : stop + 1] - self.indptr[first],
+            self.indices[cells],
+            self.data[cells],
+        )
 
     def above(self, other: "Rows") -> "Rows":
         if not self.height:
             return other
-        starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
-        return Rows(starts, np.concatenate([self.at, other.at]), np.concatenate([self.value, other.value]))
+        indptr = np.concatenate([self.indptr, other.indptr[1:] + self.indptr[-1]])
+        return Rows(
+            indptr,
+            np.concatenate([self.indices, other.indices]),
+            np.concatenate([self.data, other.data]),
+        )
 
 
 def row_of_each(matrix: sp.csr_array) -> np.ndarray:
@@ -49,23 +61,30 @@ def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 
 
-def only(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:
+def keep_cells(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:
     """The matrix with just those stored cells for which `kept` is true."""
-    return Rows(*_only(Rows.of(matrix), kept)).matrix(matrix.shape[1])
+    return Rows(*_keep_cells(Rows.of(matrix), kept)).matrix(matrix.shape[1])
 
 
-def from_sorted(row: np.ndarray, column: np.ndarray, value: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
+def from_sorted(
+    row: np.ndarray, column: np.ndarray, data: np.ndarray, shape: tuple[int, int]
+) -> sp.csr_array:
     """The matrix of distinct cells that are already in order."""
-    starts = np.searchsorted(row, np.arange(shape[0] + 1, dtype=row.dtype)).astype(np.int32)
-    return sp.csr_array((value, column.astype(np.int32, copy=False), starts), shape=shape)
+    indptr = np.searchsorted(row, np.arange(shape[0] + 1, dtype=row.dtype)).astype(np.int32)
+    return sp.csr_array((data, column.astype(np.int32, copy=False), indptr), shape=shape)
 
 
 def from_dense(values: np.ndarray) -> sp.csr_array:
     """Faster than SciPy's conversion when few cells are zero."""
     height, width = values.shape
-    at, starts = np.tile(np.arange(width, dtype=np.int32), height), np.arange(height + 1, dtype=np.int32) * width
-    full = sp.csr_array((values.astype(np.float32, copy=False).ravel(), at, starts), values.shape)
-    return only(full, full.data != 0)
+    indices, indptr = (
+        np.tile(np.arange(width, dtype=np.int32), height),
+        np.arange(height + 1, dtype=np.int32) * width,
+    )
+    full = sp.csr_array(
+        (values.astype(np.float32, copy=False).ravel(), indices, indptr), values.shape
+    )
+    return keep_cells(full, full.data != 0)
 
 
 def ones_at(row: np.ndarray, column: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
@@ -102,27 +121,30 @@ def _unsigned(index: np.ndarray) -> np.ndarray:
 def _values_at(X: Rows, row: np.ndarray, column: np.ndarray) -> np.ndarray:
     out = np.empty(len(row), np.float32)
     for e in range(len(row)):
-        out[e] = find_in_row(X, X.starts[row[e]], X.starts[row[e] + 1], column[e])
+        out[e] = find_in_row(X, X.indptr[row[e]], X.indptr[row[e] + 1], column[e])
     return out
 
 
 @kernel
-def _only(X: Rows, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _keep_cells(X: Rows, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     size = 0
     for flag in kept:
         size += flag
-    starts, at, value = (
-        np.zeros(len(X.starts), np.uint32),
+    indptr, indices, data = (
+        np.zeros(len(X.indptr), np.uint32),
         np.empty(size + 1, np.uint32),
         np.empty(size + 1, np.float32),
     )
     size = 0
-    for r in range(len(starts) - 1):
-        for e in range(X.starts[r], X.starts[r + 1]):
-            at[size], value[size] = X.at[e], X.value[e]  # written either way, to spare a branch
+    for r in range(len(indptr) - 1):
+        for e in range(X.indptr[r], X.indptr[r + 1]):
+            indices[size], data[size] = (
+                X.indices[e],
+                X.data[e],
+            )  # written either way, to spare a branch
             size += kept[e]
-        starts[r + 1] = size
-    return starts, at[:size], value[:size]
+        indptr[r + 1] = size
+    return indptr, indices[:size], data[:size]
 
 
 @kernel
@@ -132,17 +154,19 @@ def _product_at(W: Rows, H: Rows, k: int, row: np.ndarray, column: np.ndarray) -
     for e in range(len(row)):
         if e == 0 or row[e] != row[e - 1]:
             for p in range(first, stop):
-                w[W.at[p]] = 0
-            first, stop = W.starts[row[e]], W.starts[row[e] + 1]
+                w[W.indices[p]] = 0
+            first, stop = W.indptr[row[e]], W.indptr[row[e] + 1]
             for p in range(first, stop):
-                w[W.at[p]] = W.value[p]
-        low, high, total = H.starts[column[e]], H.starts[column[e] + 1], 0.0
-        if high - low > 16 * (stop - first):  # a class may load on factors of a thousand other programs
+                w[W.indices[p]] = W.data[p]
+        low, high, total = H.indptr[column[e]], H.indptr[column[e] + 1], 0.0
+        if high - low > 16 * (
+            stop - first
+        ):  # a class may load on factors of a thousand other programs
             for p in range(first, stop):
-                total += np.float64(W.value[p]) * find_in_row(H, low, high, W.at[p])
+                total += np.float64(W.data[p]) * find_in_row(H, low, high, W.indices[p])
         else:
             for p in range(low, high):
-                total += np.float64(w[H.at[p]]) * H.value[p]
+                total += np.float64(w[H.indices[p]]) * H.data[p]
         out[e] = total
     return out
 
@@ -152,29 +176,35 @@ def find_in_row(H: Rows, first: int, stop: int, t: int) -> float:
     low, high = np.int64(first), np.int64(stop)
     while low < high:
         middle = (low + high) // 2
-        if H.at[middle] < t:
+        if H.indices[middle] < t:
             low = middle + 1
         else:
             high = middle
-    return H.value[low] if low < stop and H.at[low] == t else 0.0
+    return H.data[low] if low < stop and H.indices[low] == t else 0.0
 
 
 @kernel
 def group_equal_rows(X: Rows, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct rows as they appear. Gives each row's group and each group's first row.
 
-    `bits` is `X.value` viewed as integers.
+    `bits` is `X.data` viewed as integers.
     """
-    height = len(X.starts) - 1
+    height = len(X.indptr) - 1
     size = 2
     while size < 2 * height:
         size *= 2
-    table, group, leaders = np.zeros(size, np.int32), np.empty(height, np.int32), np.empty(height, np.int32)
+    table, group, leaders = (
+        np.zeros(size, np.int32),
+        np.empty(height, np.int32),
+        np.empty(height, np.int32),
+    )
     groups = 0
     for r in range(height):
         code = np.uint64(0)
-        for e in range(X.starts[r], X.starts[r + 1]):
-            code = (code + (np.uint64(X.at[e]) << np.uint64(32)) + np.uint64(bits[e])) * np.uint64(0x9E3779B97F4A7C15)
+        for e in range(X.indptr[r], X.indptr[r + 1]):
+            code = (
+                code + (np.uint64(X.indices[e]) << np.uint64(32)) + np.uint64(bits[e])
+            ) * np.uint64(0x9E3779B97F4A7C15)
             code ^= code >> np.uint64(32)
         slot = np.int64(code & np.uint64(size - 1))
         while table[slot] and not _same_row(X, r, leaders[table[slot] - 1]):
@@ -189,8 +219,8 @@ def group_equal_rows(X: Rows, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 @helper
 def _same_row(X: Rows, r: int, s: int) -> bool:
-    p, q, length = X.starts[r], X.starts[s], X.starts[r + 1] - X.starts[r]
-    same = length == X.starts[s + 1] - q
+    p, q, length = X.indptr[r], X.indptr[s], X.indptr[r + 1] - X.indptr[r]
+    same = length == X.indptr[s + 1] - q
     for i in range(length if same else 0):
-        same &= (X.at[p + i] == X.at[q + i]) & (X.value[p + i] == X.value[q + i])
+        same &= (X.indices[p + i] == X.indices[q + i]) & (X.data[p + i] == X.data[q + i])
     return same

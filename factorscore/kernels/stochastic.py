@@ -30,25 +30,29 @@ def pca_epoch(
     """
     Z, W, user = old_Z.copy(), old_W.copy(), np.full(len(old_W), -1, np.int64)
     for r in order:
-        first, stop, state = X.starts[r], X.starts[r + 1], hashes[r]
+        first, stop, state = X.indptr[r], X.indptr[r + 1], hashes[r]
         for e in range(first, stop):
-            user[X.at[e]] = r
+            user[X.indices[e]] = r
         for e in range(first, stop):
-            _pca_step(Z, W, r, X.at[e], X.value[e] - mean[X.at[e]], np.float32(rate))
-            state, drawn = _draw(state, len(X.at))
-            c = X.at[drawn]
+            _pca_step(Z, W, r, X.indices[e], X.data[e] - mean[X.indices[e]], np.float32(rate))
+            state, drawn = _draw(state, len(X.indices))
+            c = X.indices[drawn]
             if user[c] != r:
                 _pca_step(Z, W, r, c, -mean[c], np.float32(rate / ((stop - first) * chance[c])))
     return Z, W
 
 
 @helper
-def _pca_step(Z: np.ndarray, W: np.ndarray, r: int, c: int, target: np.float32, rate: np.float32) -> None:
+def _pca_step(
+    Z: np.ndarray, W: np.ndarray, r: int, c: int, target: np.float32, rate: np.float32
+) -> None:
     guess = size = np.float32(0)
     for t in range(Z.shape[1]):
         guess += Z[r, t] * W[c, t]
         size += Z[r, t] * Z[r, t] + W[c, t] * W[c, t]
-    step = rate * (target - guess) / (np.float32(1) + rate * (size + abs(target - guess)))  # damped, so never past it
+    step = (
+        rate * (target - guess) / (np.float32(1) + rate * (size + abs(target - guess)))
+    )  # damped, so never past it
     for t in range(Z.shape[1]):
         z = Z[r, t]
         Z[r, t] += step * W[c, t]
@@ -61,7 +65,7 @@ def cbow_epoch(
     order: np.ndarray,
     hashes: np.ndarray,
     program: np.ndarray,
-    holds: Rows,
+    program_columns: Rows,
     old: np.ndarray,
     negatives: int,
     rate: float,
@@ -79,24 +83,24 @@ def cbow_epoch(
         np.zeros(k, np.float32),
     )
     for r in order:
-        first, stop, state = X.starts[r], X.starts[r + 1], hashes[r]
+        first, stop, state = X.indptr[r], X.indptr[r + 1], hashes[r]
         if stop - first < 2:
             continue
-        share, own = np.float32(1 / (stop - first - 1)), holds.starts[program[r]]
+        share, own = np.float32(1 / (stop - first - 1)), program_columns.indptr[program[r]]
         for t in range(k):
             total[t] = all_pull[t] = 0
         for e in range(first, stop):
-            user[X.at[e]] = r
+            user[X.indices[e]] = r
             for t in range(k):
-                total[t] += vectors[X.at[e], 0, t]
+                total[t] += vectors[X.indices[e], 0, t]
         for e in range(first, stop):
-            c = X.at[e]
+            c = X.indices[e]
             for t in range(k):
                 context[t], pull[t] = (total[t] - vectors[c, 0, t]) * share, 0
             _logistic_step(vectors, c, context, pull, np.float32(1), np.float32(rate))
             for _ in range(negatives):
-                state, drawn = _draw(state, holds.starts[program[r] + 1] - own)
-                other = holds.at[own + drawn]
+                state, drawn = _draw(state, program_columns.indptr[program[r] + 1] - own)
+                other = program_columns.indices[own + drawn]
                 if user[other] != r:
                     _logistic_step(vectors, other, context, pull, np.float32(0), np.float32(rate))
             for t in range(k):
@@ -104,13 +108,18 @@ def cbow_epoch(
                 vectors[c, 0, t] -= pull[t] * share  # a field is no part of its own context
         for e in range(first, stop):
             for t in range(k):
-                vectors[X.at[e], 0, t] += all_pull[t]
+                vectors[X.indices[e], 0, t] += all_pull[t]
     return vectors
 
 
 @helper
 def _logistic_step(
-    vectors: np.ndarray, c: int, context: np.ndarray, pull: np.ndarray, label: np.float32, rate: np.float32
+    vectors: np.ndarray,
+    c: int,
+    context: np.ndarray,
+    pull: np.ndarray,
+    label: np.float32,
+    rate: np.float32,
 ) -> None:
     score = np.float32(0)
     for t in range(len(context)):

@@ -8,8 +8,8 @@ from factorscore.kernels.rows import Rows
 
 @helper
 def _add_row_product(XT: Rows, c: int, Q: np.ndarray, z: np.ndarray) -> None:
-    for e in range(XT.starts[c], XT.starts[c + 1]):
-        r, x = XT.at[e], XT.value[e]
+    for e in range(XT.indptr[c], XT.indptr[c + 1]):
+        r, x = XT.indices[e], XT.data[e]
         for t in range(len(z)):
             z[t] += x * Q[r, t]
 
@@ -17,7 +17,7 @@ def _add_row_product(XT: Rows, c: int, Q: np.ndarray, z: np.ndarray) -> None:
 @kernel
 def times_dense(XT: Rows, Q: np.ndarray) -> np.ndarray:
     """Xᵀ Q."""
-    Z = np.zeros((len(XT.starts) - 1, Q.shape[1]), np.float32)
+    Z = np.zeros((len(XT.indptr) - 1, Q.shape[1]), np.float32)
     for c in range(len(Z)):
         _add_row_product(XT, c, Q, Z[c])
     return Z
@@ -33,7 +33,7 @@ def power_pass(XT: Rows, Q: np.ndarray, Z: np.ndarray, shift: float) -> np.ndarr
     for r in range(len(Y)):
         for t in range(len(z)):
             Y[r, t] = np.float32(-shift) * Q[r, t]
-    for c in range(len(XT.starts) - 1):
+    for c in range(len(XT.indptr) - 1):
         if c < len(Z):
             for t in range(len(z)):
                 z[t] = Z[c, t]
@@ -41,8 +41,8 @@ def power_pass(XT: Rows, Q: np.ndarray, Z: np.ndarray, shift: float) -> np.ndarr
             for t in range(len(z)):
                 z[t] = 0
             _add_row_product(XT, c, Q, z)
-        for e in range(XT.starts[c], XT.starts[c + 1]):
-            r, x = XT.at[e], XT.value[e]
+        for e in range(XT.indptr[c], XT.indptr[c + 1]):
+            r, x = XT.indices[e], XT.data[e]
             for t in range(len(z)):
                 Y[r, t] += x * z[t]
     return Y
@@ -54,7 +54,12 @@ def signed_parts(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarr
     squares, peaks = np.zeros((2, A.shape[1])), np.zeros((2, A.shape[1]), np.float32)
     for r in range(len(A)):
         for side in range(2):
-            square, peak, sign, shrink = squares[side], peaks[side], np.float32(1 - 2 * side), np.float32(1) / scale[r]
+            square, peak, sign, shrink = (
+                squares[side],
+                peaks[side],
+                np.float32(1 - 2 * side),
+                np.float32(1) / scale[r],
+            )
             for t in range(len(peak)):
                 part = max(sign * A[r, t], np.float32(0))
                 square[t] += part * part
@@ -82,17 +87,17 @@ def large_parts(
     A: np.ndarray, gain: np.ndarray, floor: np.ndarray, scale: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """As sparse rows, the cells of A · gain that exceed their column's floor times their row's scale."""
-    starts = np.zeros(len(A) + 1, np.uint32)
+    indptr = np.zeros(len(A) + 1, np.uint32)
     for r in range(len(A)):
         count = 0
         for t in range(len(gain)):
             count += A[r, t] * gain[t] > floor[t] * scale[r]
-        starts[r + 1] = starts[r] + count
-    at, value = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+        indptr[r + 1] = indptr[r] + count
+    indices, data = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1], np.float32)
     for r in range(len(A)):
-        p = np.int64(starts[r])
-        for t in range(len(gain) if starts[r + 1] > p else 0):
-            if A[r, t] * gain[t] > floor[t] * scale[r] and p < starts[r + 1]:
-                at[p], value[p] = t, A[r, t] * gain[t]
+        p = np.int64(indptr[r])
+        for t in range(len(gain) if indptr[r + 1] > p else 0):
+            if A[r, t] * gain[t] > floor[t] * scale[r] and p < indptr[r + 1]:
+                indices[p], data[p] = t, A[r, t] * gain[t]
                 p += 1
-    return starts, at, value
+    return indptr, indices, data

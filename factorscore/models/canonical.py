@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.rows import only
+from factorscore.kernels.rows import keep_cells
 from factorscore.models.fits import Factors, Summary, sizes_of
 from factorscore.runtime.stages import Done, Stage
 
@@ -49,7 +49,9 @@ class _Sweep(Canonical):
         place = np.full(len(strength), -1, np.int32)
         place[order] = np.arange(len(order))
         return _Arrange(
-            replace(self.summary, strength=strength[order], program=program), place, H_length.astype(np.float32)
+            replace(self.summary, strength=strength[order], program=program),
+            place,
+            H_length.astype(np.float32),
         )
 
 
@@ -63,7 +65,9 @@ class _Arrange(Canonical):
         H = self._moved(state.H, state.H.data / self.H_length.clip(1e-30)[state.H.indices])
         all_counted = state.counted.all()
         counted = (
-            np.ones(H.nnz, bool) if all_counted else self._moved(state.H, state.counted.astype(np.float32)).data > 0
+            np.ones(H.nnz, bool)
+            if all_counted
+            else self._moved(state.H, state.counted.astype(np.float32)).data > 0
         )
         return replace(state, W=W, H=H, counted=counted), ()
 
@@ -71,7 +75,7 @@ class _Arrange(Canonical):
         place = self.place[loadings.indices]
         shape = (loadings.shape[0], self.summary.factors)
         moved = sp.csr_array((values, place, loadings.indptr), shape)
-        moved = moved if shape == loadings.shape else only(moved, place >= 0)
+        moved = moved if shape == loadings.shape else keep_cells(moved, place >= 0)
         moved.sort_indices()
         return moved
 

@@ -8,8 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from factorscore.kernels.factors import column_sizes, reaches
-from factorscore.kernels.rows import Rows, only
-from factorscore.runtime.graph import Spread
+from factorscore.kernels.rows import Rows, keep_cells
+from factorscore.runtime.graph import PerBlock
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.sums import Largest
 
@@ -39,7 +39,9 @@ class Factors(Sized):
     owned: np.ndarray | None = None  # and the columns whose mean counts in this block
 
     @classmethod
-    def of(cls, W: sp.csr_array, H: sp.csr_array, owned: np.ndarray, mean: np.ndarray | None = None) -> "Factors":
+    def of(
+        cls, W: sp.csr_array, H: sp.csr_array, owned: np.ndarray, mean: np.ndarray | None = None
+    ) -> "Factors":
         """`owned` says which columns count in this block."""
         return cls(W, H, np.repeat(owned, np.diff(H.indptr)), mean, None if mean is None else owned)
 
@@ -47,8 +49,14 @@ class Factors(Sized):
         """With the mean, if there is one, as a last factor."""
         if self.mean is None or self.owned is None:
             return self
-        ones, mean = np.ones((self.W.shape[0], 1), np.float32), self.mean[:, None].astype(np.float32)
-        W, H = (sp.hstack([part, sp.csr_array(last)], format="csr") for part, last in ((self.W, ones), (self.H, mean)))
+        ones, mean = (
+            np.ones((self.W.shape[0], 1), np.float32),
+            self.mean[:, None].astype(np.float32),
+        )
+        W, H = (
+            sp.hstack([part, sp.csr_array(last)], format="csr")
+            for part, last in ((self.W, ones), (self.H, mean))
+        )
         return Factors.of(W, H, self.owned)
 
     def peaks(self) -> tuple[Largest, Largest]:
@@ -58,10 +66,12 @@ class Factors(Sized):
     def above(self, W_floor: np.ndarray, H_floor: np.ndarray) -> "Factors":
         """Without the loadings that are smaller than their factor's floor."""
         in_W, in_H = reaches(Rows.of(self.W), W_floor), reaches(Rows.of(self.H), H_floor)
-        return replace(self, W=only(self.W, in_W), H=only(self.H, in_H), counted=self.counted[in_H])
+        return replace(
+            self, W=keep_cells(self.W, in_W), H=keep_cells(self.H, in_H), counted=self.counted[in_H]
+        )
 
     def own_H(self) -> sp.csr_array:
-        return self.H if self.counted.all() else only(self.H, self.counted)
+        return self.H if self.counted.all() else keep_cells(self.H, self.counted)
 
 
 @dataclass(frozen=True)
@@ -70,7 +80,9 @@ class Summary:
     converged: bool = True
     strength: np.ndarray = field(default_factory=lambda: np.zeros(0))  # ‖W column‖, for each factor
     program: np.ndarray | None = None  # the hash of each factor's program, if factors keep to one
-    said: Mapping[str, object] = field(default_factory=dict)  # the facts of a summary that was stored
+    said: Mapping[str, object] = field(
+        default_factory=dict
+    )  # the facts of a summary that was stored
 
     def facts(self) -> dict[str, object]:
         """The model's own additions to the scorecard."""
@@ -84,4 +96,4 @@ class Summary:
 @dataclass(frozen=True)
 class Fit:
     summary: Summary
-    factors: Spread[Factors]
+    factors: PerBlock[Factors]

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import below, mix
-from factorscore.kernels.rows import only, row_of_each
+from factorscore.kernels.rows import keep_cells, row_of_each
 
 HIDDEN_SHARE = 0.1
 SAMPLE_SHARE = 0.9
@@ -40,7 +40,7 @@ class Holdout(View):
         return below(hashes, HIDDEN_SHARE) | (hashes == self.least_hash)
 
     def shown(self, block: Block) -> sp.csr_array:
-        return only(block.X, ~self.hidden(block))
+        return keep_cells(block.X, ~self.hidden(block))
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Sample(View):
         return below(mix(block.layout.row_hash, self.salt), SAMPLE_SHARE)
 
     def shown(self, block: Block) -> sp.csr_array:
-        return only(block.X, np.repeat(self.rows(block), np.diff(block.X.indptr)))
+        return keep_cells(block.X, np.repeat(self.rows(block), np.diff(block.X.indptr)))
 
 
 def entry_hashes(block: Block, salt: np.uint64) -> np.ndarray:

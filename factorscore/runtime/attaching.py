@@ -25,10 +25,14 @@ def attached(address: str) -> Iterator[Client]:
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="factorscore")
     except ValueError:
-        raise InputError(f"{shown!r} is not a scheduler's address. Write it as tcp://HOST:8786.") from None
+        raise InputError(
+            f"{shown!r} is not a scheduler's address. Write it as tcp://HOST:8786."
+        ) from None
     except (OSError, RuntimeError, TypeError) as error:
         mend = "Check the address, that the scheduler is running, and Dask's TLS settings if it uses TLS."
-        raise RunError(f"No scheduler answers at {shown} ({type(error).__name__}). {mend}") from None
+        raise RunError(
+            f"No scheduler answers at {shown} ({type(error).__name__}). {mend}"
+        ) from None
     try:
         yield client
     finally:
@@ -56,9 +60,13 @@ def local_workers(workers: int, memory_limit: str | None) -> Iterator[Client]:
     try:
         limit = parse_bytes(memory_limit) if memory_limit else "auto"
     except ValueError:
-        raise InputError(f"--memory-limit takes a size such as 4GB, not {memory_limit!r}.") from None
+        raise InputError(
+            f"--memory-limit takes a size such as 4GB, not {memory_limit!r}."
+        ) from None
     if isinstance(limit, int) and limit < 500e6:
-        raise InputError(f"A worker needs 500MB just to start, and --memory-limit is {memory_limit}. Raise it.")
+        raise InputError(
+            f"A worker needs 500MB just to start, and --memory-limit is {memory_limit}. Raise it."
+        )
     cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=max(1, CPU_COUNT // workers),

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any, Self, TypeVar
 
 from factorscore.kernels.jit import nothing_is_cached
-from factorscore.runtime.graph import Node, Spread, tree
+from factorscore.runtime.graph import Node, PerBlock, tree
 from factorscore.runtime.progress import Progress
 from factorscore.runtime.sums import add_all
 
@@ -56,18 +56,21 @@ class Runtime(ABC):
     def spare(self, nodes: Sequence[Node]) -> None:  # noqa: B027
         """Let these kept results outlive the runtime."""
 
-    def keep_all(self, *groups: Sequence[Node]) -> list[Spread]:
+    def keep_all(self, *groups: Sequence[Node]) -> list[PerBlock]:
         """Compute nodes as one graph, and hold their results where they are for as long as the new nodes live."""
         if self._closed.is_set():
             raise CancelledError
         waiting = [node for group in groups for node in group if node.task is not None]
         held = dict(zip(waiting, self._start(waiting), strict=True)) if waiting else {}
         return [
-            Spread(Node(node.key, home=node.home, held=held[node]) if node in held else node for node in group)
+            PerBlock(
+                Node(node.key, placement=node.placement, held=held[node]) if node in held else node
+                for node in group
+            )
             for group in groups
         ]
 
-    def keep(self, nodes: Sequence[Node[T]]) -> Spread[T]:
+    def keep(self, nodes: Sequence[Node[T]]) -> PerBlock[T]:
         return self.keep_all(nodes)[0]
 
     def fetch_all(self, nodes: Sequence[Node[T]]) -> list[T]:
@@ -83,7 +86,9 @@ class Runtime(ABC):
 
     def in_background(self, job: Callable[..., T], *args: Any) -> Future[T]:
         """Steer a chain of graphs from another client thread, so that it overlaps with others."""
-        self._jobs = self._jobs or ThreadPoolExecutor(min(max(self.slots(), 2), 16), "factorscore-job")
+        self._jobs = self._jobs or ThreadPoolExecutor(
+            min(max(self.slots(), 2), 16), "factorscore-job"
+        )
         return self._jobs.submit(job, *args)
 
     def close(self) -> None:

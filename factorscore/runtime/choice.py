@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 WORKER_WAIT = 30.0  # seconds
 
 
-def runtime_for(client: "Client | None", progress: Progress | None = None, wait: float = WORKER_WAIT) -> Runtime:
+def runtime_for(
+    client: "Client | None", progress: Progress | None = None, wait: float = WORKER_WAIT
+) -> Runtime:
     """The given client's cluster, else the current client's, else this machine's threads."""
     if client is None and "distributed" in sys.modules:
         from distributed import default_client

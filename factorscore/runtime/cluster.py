@@ -41,7 +41,10 @@ class Cluster(Runtime):
         with self._connection():
             workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
         busy = min(1, tasks / max(sum(worker["nthreads"] for worker in workers), 1))
-        shares = ((worker["memory_limit"] or math.inf) / math.ceil(worker["nthreads"] * busy) for worker in workers)
+        shares = (
+            (worker["memory_limit"] or math.inf) / math.ceil(worker["nthreads"] * busy)
+            for worker in workers
+        )
         return min(shares, default=math.inf)
 
     def will_compile(self) -> bool:
@@ -51,7 +54,9 @@ class Cluster(Runtime):
     def check_visible(self, files: Sequence[Any]) -> None:
         sample = list(files[:: max(1, len(files) // FILES_CHECKED)])
         with self._connection():
-            faults = self.client.run(preflight.unreadable, sample, on_error="ignore") if sample else {}
+            faults = (
+                self.client.run(preflight.unreadable, sample, on_error="ignore") if sample else {}
+            )
         for worker, fault in faults.items():
             if fault:
                 raise InputError(
@@ -66,7 +71,9 @@ class Cluster(Runtime):
     def _threads(self) -> list[str]:
         """A worker's address for each of its threads. Workers are checked when first seen."""
         with self._lock, self._connection():
-            workers = self.client.nthreads() or preflight.await_workers(self.client, self._wait, self.progress)
+            workers = self.client.nthreads() or preflight.await_workers(
+                self.client, self._wait, self.progress
+            )
             if not self._checked.issuperset(workers):
                 preflight.check_software(self.client, self.progress)
                 self._checked.update(workers)
@@ -77,15 +84,17 @@ class Cluster(Runtime):
         homes: dict[str | None, dict] = defaultdict(dict, {None: collection_tasks(needed)})
         for node in needed:
             if node.task is not None:
-                homes[None if node.home is None else threads[int(node.home * len(threads) + 1e-9)]][node.key] = (
-                    node.task
-                )
+                homes[
+                    None
+                    if node.placement is None
+                    else threads[int(node.placement * len(threads) + 1e-9)]
+                ][node.key] = node.task
         # A home is a preference: a task bound to a worker would wait for ever once that worker is gone.
         layers = {
-            f"factorscore-{home}": MaterializedLayer(
-                tasks, {"workers": [home], "allow_other_workers": True} if home else None
+            f"factorscore-{placement}": MaterializedLayer(
+                tasks, {"workers": [placement], "allow_other_workers": True} if placement else None
             )
-            for home, tasks in homes.items()
+            for placement, tasks in homes.items()
         }
         graph = HighLevelGraph(layers, {name: set() for name in layers})
         with self._lock, self._connection():
@@ -113,7 +122,9 @@ class Cluster(Runtime):
 
     @contextmanager
     def _connection(self) -> Iterator[None]:
-        lost = RunError("The connection to the scheduler was lost. Start it again, and rerun; --out resumes a run.")
+        lost = RunError(
+            "The connection to the scheduler was lost. Start it again, and rerun; --out resumes a run."
+        )
         if self.client.status != "running":
             raise lost
         try:
@@ -126,7 +137,9 @@ class Cluster(Runtime):
         except (InputError, RunError):
             raise
         except Exception:
-            time.sleep(0 if self._closed.is_set() else 0.2)  # the client notices a closed connection a moment later
+            time.sleep(
+                0 if self._closed.is_set() else 0.2
+            )  # the client notices a closed connection a moment later
             if self.client.status != "running":
                 raise lost from None
             raise

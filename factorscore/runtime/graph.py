@@ -17,29 +17,33 @@ FAN_IN = 8
 class Node(Generic[T]):
     """A call yet to be made or, once a runtime keeps it, its result.
 
-    `home` runs from 0 to 1 over the workers. Work on one block always has the same home, so blocks stay put.
+    `placement` runs from 0 to 1 over the workers. Work on one block always has the same home, so blocks stay put.
     """
 
     key: tuple[str, str]
     task: Task | None = None
     needs: Sequence["Node"] = ()
-    home: float | None = None
+    placement: float | None = None
     held: Any = field(default=None, repr=False)  # the value on threads, a Future on a cluster
-    graph: Mapping | None = field(default=None, repr=False)  # of the Dask collection that this is a partition of
+    graph: Mapping | None = field(
+        default=None, repr=False
+    )  # of the Dask collection that this is a partition of
 
     def part(self, index: int) -> "Node":
         """One item of the result, under a key of its own so that the rest need not travel with it."""
-        return call(getitem, self, index, name=f"{self.key[0]}-part", home=self.home)
+        return call(getitem, self, index, name=f"{self.key[0]}-part", placement=self.placement)
 
 
-class Spread(list[Node[T]]):
+class PerBlock(list[Node[T]]):
     """One node for each block."""
 
-    def part(self, index: int) -> "Spread":
-        return Spread(node.part(index) for node in self)
+    def part(self, index: int) -> "PerBlock":
+        return PerBlock(node.part(index) for node in self)
 
 
-def call(function: Callable[..., T], *args: Any, name: str | None = None, home: float | None = None) -> Node[T]:
+def call(
+    function: Callable[..., T], *args: Any, name: str | None = None, placement: float | None = None
+) -> Node[T]:
     """A call in which nodes, and lists of nodes, stand for their results. The name shows on the dashboard."""
     needs: list[Node] = []
 
@@ -53,42 +57,44 @@ def call(function: Callable[..., T], *args: Any, name: str | None = None, home: 
 
     # A key is never reused, so runs cannot share, or release, each other's results.
     key = (name or function.__name__.strip("_").replace("_", "-"), uuid.uuid4().hex)
-    return Node(key, Task(key, function, *map(refer, args)), needs, home)
+    return Node(key, Task(key, function, *map(refer, args)), needs, placement)
 
 
-def each(function: Callable[..., T], *args: Any) -> Spread[T]:
-    """One call for each block. A Spread gives each call its own block's node; other arguments go to them all."""
-    count = next(len(argument) for argument in args if isinstance(argument, Spread))
-    return Spread(
+def each(function: Callable[..., T], *args: Any) -> PerBlock[T]:
+    """One call for each block. A PerBlock gives each call its own block's node; other arguments go to them all."""
+    count = next(len(argument) for argument in args if isinstance(argument, PerBlock))
+    return PerBlock(
         call(
-            function, *(argument[i] if isinstance(argument, Spread) else argument for argument in args), home=i / count
+            function,
+            *(argument[i] if isinstance(argument, PerBlock) else argument for argument in args),
+            placement=i / count,
         )
         for i in range(count)
     )
 
 
-def partitions(frame: Any) -> Spread:
+def partitions(frame: Any) -> PerBlock:
     """The partitions of a Dask DataFrame, as inputs to calls."""
     frame = frame.optimize()
     graph = frame.__dask_graph__()
-    return Spread(Node(key, graph=graph) for key in frame.__dask_keys__())
+    return PerBlock(Node(key, graph=graph) for key in frame.__dask_keys__())
 
 
-def exchange(parcels: Sequence[Node], destinations: int) -> Spread:
+def exchange(parcels: Sequence[Node], destinations: int) -> PerBlock:
     """Turn each sender's list of parcels, one for each destination, into each destination's list of parcels."""
     return by_block([sender.part(i) for sender in parcels] for i in range(destinations))
 
 
-def by_block(arguments: Iterable[Any]) -> Spread:
+def by_block(arguments: Iterable[Any]) -> PerBlock:
     """Any argument that differs from block to block, such as a number or a list of nodes."""
-    return Spread(arguments)
+    return PerBlock(arguments)
 
 
 def tree(merge: Callable[[list[T]], T], nodes: Sequence[Node[T]], name: str) -> Node[T]:
     """Merge neighbours, a few at a time, until one node is left."""
     while len(nodes) > 1:
         groups = [list(nodes[i : i + FAN_IN]) for i in range(0, len(nodes), FAN_IN)]
-        nodes = [call(merge, group, name=name, home=group[0].home) for group in groups]
+        nodes = [call(merge, group, name=name, placement=group[0].placement) for group in groups]
     return nodes[0]
 
 

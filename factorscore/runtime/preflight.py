@@ -26,7 +26,9 @@ def await_workers(client: Client, seconds: float, progress: Progress) -> dict[st
     try:
         while not (workers := client.nthreads()):
             if time.monotonic() > deadline:
-                raise RunError(f"The cluster has had no workers for {seconds:g} s. Start some, or raise --wait.")
+                raise RunError(
+                    f"The cluster has had no workers for {seconds:g} s. Start some, or raise --wait."
+                )
             time.sleep(0.1)
         return workers
     finally:
@@ -38,7 +40,10 @@ def check_software(client: Client, progress: Progress) -> None:
     survey, packages = _surveyor(), MUST_MATCH + MUST_EXIST
     ours = survey(packages)
     places = {"The scheduler": client.run_on_scheduler(survey, packages)}
-    places |= {f"Worker {at}": found for at, found in client.run(survey, packages, on_error="ignore").items()}
+    places |= {
+        f"Worker {at}": found
+        for at, found in client.run(survey, packages, on_error="ignore").items()
+    }
     for place, theirs in places.items():
         _compare(place, ours, theirs)
     if any(theirs["factorscore"] is None for theirs in places.values()):
@@ -51,11 +56,19 @@ def _compare(place: str, ours: dict[str, Any], theirs: dict[str, Any]) -> None:
         return version.split(".")[:2]
 
     missing = [name for name in MUST_MATCH + MUST_EXIST if theirs[name] is None]
-    other = [name for name in ("python", *MUST_MATCH) if theirs[name] and release(theirs[name]) != release(ours[name])]
+    other = [
+        name
+        for name in ("python", *MUST_MATCH)
+        if theirs[name] and release(theirs[name]) != release(ours[name])
+    ]
     if missing or other:
-        faults = [f"lacks {name}" for name in missing] + [f"has {name} {theirs[name]}" for name in other]
+        faults = [f"lacks {name}" for name in missing] + [
+            f"has {name} {theirs[name]}" for name in other
+        ]
         wanted = " ".join(f"{name}=={ours[name]}" for name in missing + other)
-        raise RunError(f"{place} {' and '.join(faults)}. Install this client's versions there: {wanted}")
+        raise RunError(
+            f"{place} {' and '.join(faults)}. Install this client's versions there: {wanted}"
+        )
     if theirs["factorscore"] not in (None, ours["factorscore"]):
         raise RunError(
             f"{place} has another version of factorscore than this client. Install the same one there, "
@@ -73,10 +86,16 @@ def _surveyor() -> Callable[[Sequence[str]], dict[str, Any]]:
         def digest(folder: Any) -> str:
             items = sorted(folder.iterdir(), key=lambda item: item.name)
             code = [item.read_text("utf-8") for item in items if item.name.endswith(".py")]
-            below = [digest(item) for item in items if item.is_dir() and item.joinpath("__init__.py").is_file()]
+            below = [
+                digest(item)
+                for item in items
+                if item.is_dir() and item.joinpath("__init__.py").is_file()
+            ]
             return hashlib.sha256("".join(code + below).encode()).hexdigest()
 
-        found: dict[str, Any] = {name: metadata.version(name) if util.find_spec(name) else None for name in packages}
+        found: dict[str, Any] = {
+            name: metadata.version(name) if util.find_spec(name) else None for name in packages
+        }
         ours = util.find_spec("factorscore")
         code = digest(resources.files("factorscore")) if ours and ours.origin else None
         return found | {"python": platform.python_version(), "factorscore": code}
@@ -91,7 +110,9 @@ def _ship(client: Client) -> None:
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as target:
             for source in package.rglob("*.py"):
                 target.write(source, source.relative_to(package.parent))
-        client.upload_file(str(archive))  # reaches the scheduler, the workers, and those that join later
+        client.upload_file(
+            str(archive)
+        )  # reaches the scheduler, the workers, and those that join later
 
 
 def unreadable(files: Sequence[Any]) -> str | None:

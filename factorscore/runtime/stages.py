@@ -14,7 +14,7 @@ from typing import Any
 
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.blas import one_blas_thread
-from factorscore.runtime.graph import FAN_IN, Node, Spread, call, tree
+from factorscore.runtime.graph import FAN_IN, Node, PerBlock, call, tree
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.sums import Subtotals, add_all, join_subtotals
 
@@ -24,7 +24,7 @@ TASK_SECONDS = 0.5  # a running task cannot be cancelled
 class Stage(Sized, ABC):
     """What all blocks are told. Neither it nor a state is ever changed: a lost worker's steps are replayed."""
 
-    def merge_home(self) -> float | None:
+    def merge_placement(self) -> float | None:
         """Where the chain that this stage starts merges: None if that is so slow that any free worker is better."""
         return 0
 
@@ -47,16 +47,22 @@ class Done:
     summary: Any
 
 
-Outcome = tuple[Any, Spread]  # a chain's summary, and its blocks' last states
+Outcome = tuple[Any, PerBlock]  # a chain's summary, and its blocks' last states
 Note = Callable[[str], None]
 
 
-def run_stages(runtime: Runtime, first: Stage, start: Spread, note: Note) -> Outcome:
+def run_stages(runtime: Runtime, first: Stage, start: PerBlock, note: Note) -> Outcome:
     """Run a chain to its end, from each block's first state. The last states are not kept yet."""
-    return _run_whole(runtime, first, start[0], note) if len(start) == 1 else _run_split(runtime, first, start, note)
+    return (
+        _run_whole(runtime, first, start[0], note)
+        if len(start) == 1
+        else _run_split(runtime, first, start, note)
+    )
 
 
-def run_here(stage: Stage | Done, state: Any, seconds: float = math.inf) -> tuple[Stage | Done, Any]:
+def run_here(
+    stage: Stage | Done, state: Any, seconds: float = math.inf
+) -> tuple[Stage | Done, Any]:
     """Run a chain on one block, to its end or for about this long."""
     deadline = time.monotonic() + seconds
     with one_blas_thread():
@@ -72,7 +78,7 @@ def _run_whole(runtime: Runtime, stage: Stage, start: Node, note: Note) -> Outco
         (pair,), (status,) = runtime.keep_all([pair], [call(_pair_status, pair)])
         if isinstance(report := runtime.fetch(status), Done):
             # A replay may get less far in the same time, so this last task runs on to the end.
-            return report.summary, Spread([call(_resume, pair, math.inf, name="fit").part(1)])
+            return report.summary, PerBlock([call(_resume, pair, math.inf, name="fit").part(1)])
         note(report)
         pair = call(_resume, pair, TASK_SECONDS, name="fit")
 
@@ -98,25 +104,34 @@ class _Crew(Sized):
     messages: Subtotals
 
 
-def _run_split(runtime: Runtime, first: Stage, start: Spread, note: Note) -> Outcome:
+def _run_split(runtime: Runtime, first: Stage, start: PerBlock, note: Note) -> Outcome:
     blocks, slots = len(start), runtime.slots()
-    members = [list(group) for _, group in groupby(range(blocks), lambda block: block * slots // blocks)]
+    members = [
+        list(group) for _, group in groupby(range(blocks), lambda block: block * slots // blocks)
+    ]
     crews: list[Node] = [
-        call(_muster, group[0], [start[block] for block in group], home=group[0] / blocks) for group in members
+        call(_muster, group[0], [start[block] for block in group], placement=group[0] / blocks)
+        for group in members
     ]
     stage: Any = first
     while True:
         for _ in range(runtime.steps_per_trip):
-            crews = [call(_fit_blocks, stage, crew, home=crew.home) for crew in crews]
-            messages = [call(_fit_messages, crew, home=crew.home) for crew in crews]
-            parts = messages if len(crews) <= FAN_IN else [tree(join_subtotals, messages, "fit-sum")]
-            stage = call(_fit_merge, stage, parts, home=first.merge_home())
-        *crews, stage, status = runtime.keep([*crews, stage, call(_status, stage, name="fit-status", home=stage.home)])
+            crews = [call(_fit_blocks, stage, crew, placement=crew.placement) for crew in crews]
+            messages = [call(_fit_messages, crew, placement=crew.placement) for crew in crews]
+            parts = (
+                messages if len(crews) <= FAN_IN else [tree(join_subtotals, messages, "fit-sum")]
+            )
+            stage = call(_fit_merge, stage, parts, placement=first.merge_placement())
+        *crews, stage, status = runtime.keep(
+            [*crews, stage, call(_status, stage, name="fit-status", placement=stage.placement)]
+        )
         if isinstance(report := runtime.fetch(status), Done):
             break
         note(report)
     places = [(crew, block) for crew, group in zip(crews, members, strict=True) for block in group]
-    return report.summary, Spread(call(_fitted, crew, block, home=block / blocks) for crew, block in places)
+    return report.summary, PerBlock(
+        call(_fitted, crew, block, placement=block / blocks) for crew, block in places
+    )
 
 
 def _muster(first: int, states: list[Any]) -> _Crew:
@@ -144,7 +159,11 @@ def _fit_messages(crew: _Crew) -> Subtotals:
 
 def _fit_merge(stage: Stage | Done, parts: Sequence[Subtotals]) -> Stage | Done:
     with one_blas_thread():
-        return stage if isinstance(stage, Done) else stage.advance(add_all(list(join_subtotals(parts).values())))
+        return (
+            stage
+            if isinstance(stage, Done)
+            else stage.advance(add_all(list(join_subtotals(parts).values())))
+        )
 
 
 def _fitted(crew: _Crew, block: int) -> Any:
@@ -170,8 +189,10 @@ class Together(Stage):
         ended = [stage.summary for stage in chains if isinstance(stage, Done)]
         return self.then(ended) if len(ended) == len(chains) else Together(chains, self.then)
 
-    def merge_home(self) -> float | None:
-        return next((stage.merge_home() for stage in self.chains if isinstance(stage, Stage)), 0)
+    def merge_placement(self) -> float | None:
+        return next(
+            (stage.merge_placement() for stage in self.chains if isinstance(stage, Stage)), 0
+        )
 
     def words(self) -> str:
         return next(stage.words() for stage in self.chains if isinstance(stage, Stage))

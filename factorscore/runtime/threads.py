@@ -30,9 +30,13 @@ class Threads(Runtime):
 
     def _start(self, nodes: Sequence[Node]) -> list[Any]:
         needed = ancestry(nodes)
-        graph = {node.key: node.task or DataNode(node.key, node.held) for node in needed} | collection_tasks(needed)
+        graph = {
+            node.key: node.task or DataNode(node.key, node.held) for node in needed
+        } | collection_tasks(needed)
         # Other graphs run beside this one, and Dask's global callbacks are not thread-safe.
-        return list(dask.threaded.get(graph, [node.key for node in nodes], pool=self._pool, callbacks=()))
+        return list(
+            dask.threaded.get(graph, [node.key for node in nodes], pool=self._pool, callbacks=())
+        )
 
     def _values(self, held: list[Any]) -> list[Any]:
         return held

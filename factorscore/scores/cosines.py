@@ -25,10 +25,15 @@ def gram_scores(runtime: Runtime, fit: Fit, squares: float, agreement: float) ->
     W_gram, H_gram = runtime.total(each(_grams, fit.factors, fit.summary.program))
     error = squares - 2 * agreement + W_gram.multiply(H_gram).sum()
     between = sp.triu(abs(H_gram[: fit.summary.factors, : fit.summary.factors]), k=1).data
-    return {"fidelity": math.sqrt(max(error, 0) / squares), "distinctness": min(float(between.max(initial=0)), 1.0)}
+    return {
+        "fidelity": math.sqrt(max(error, 0) / squares),
+        "distinctness": min(float(between.max(initial=0)), 1.0),
+    }
 
 
-def stability_by_factor(runtime: Runtime, fit: Fit, refits: Iterable[Fit]) -> tuple[np.ndarray, float]:
+def stability_by_factor(
+    runtime: Runtime, fit: Fit, refits: Iterable[Fit]
+) -> tuple[np.ndarray, float]:
     """Each factor's mean cosine with its match in the refits; and, for orthonormal factors, how far their spans agree.
 
     A refit with no factors was shown no entries.
@@ -36,7 +41,9 @@ def stability_by_factor(runtime: Runtime, fit: Fit, refits: Iterable[Fit]) -> tu
     matched, overlaps = [], []
     for refit in refits:
         if refit.summary.factors:
-            parts = each(_cosines, fit.factors, refit.factors, fit.summary.program, refit.summary.program)
+            parts = each(
+                _cosines, fit.factors, refit.factors, fit.summary.program, refit.summary.program
+            )
             cosines = abs(runtime.total(parts))
             matched.append(_match(cosines, fit.summary))
             overlaps.append(np.square(cosines.data).sum() / fit.summary.factors)
@@ -47,14 +54,20 @@ def stability_by_factor(runtime: Runtime, fit: Fit, refits: Iterable[Fit]) -> tu
 
 def _grams(factors: Factors, program: Programs) -> tuple[sp.csr_array, sp.csr_array]:
     factors = factors.predictive()
-    return _inner_products(factors.W, factors.W, program, program), _cosines(factors, factors, program, program)
+    return _inner_products(factors.W, factors.W, program, program), _cosines(
+        factors, factors, program, program
+    )
 
 
-def _cosines(ours: Factors, theirs: Factors, our_program: Programs, their_program: Programs) -> sp.csr_array:
+def _cosines(
+    ours: Factors, theirs: Factors, our_program: Programs, their_program: Programs
+) -> sp.csr_array:
     return _inner_products(ours.own_H(), theirs.own_H(), our_program, their_program)
 
 
-def _inner_products(A: sp.csr_array, B: sp.csr_array, A_program: Programs, B_program: Programs) -> sp.csr_array:
+def _inner_products(
+    A: sp.csr_array, B: sp.csr_array, A_program: Programs, B_program: Programs
+) -> sp.csr_array:
     """AᵀB, but for pairs of factors from different programs."""
     if A_program is None or B_program is None:
         return sp.csr_array(cross_gram(Rows.of(A), Rows.of(B), A.shape[1], B.shape[1]))
@@ -64,7 +77,9 @@ def _inner_products(A: sp.csr_array, B: sp.csr_array, A_program: Programs, B_pro
     B_key = row_of_each(B).astype(np.int64) * len(programs) + program[len(A_program) + B.indices]
     keys, row = np.unique(np.concatenate([A_key, B_key]), return_inverse=True)
     AT = sp.csr_array((A.data.astype(float), (A.indices, row[: A.nnz])), (A.shape[1], len(keys)))
-    return AT @ sp.csr_array((B.data.astype(float), (row[A.nnz :], B.indices)), (len(keys), B.shape[1]))
+    return AT @ sp.csr_array(
+        (B.data.astype(float), (row[A.nnz :], B.indices)), (len(keys), B.shape[1])
+    )
 
 
 def _match(cosines: sp.csr_array, ours: Summary) -> np.ndarray:

@@ -8,14 +8,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, Layout
-from factorscore.corpus.names import find_hashes
+from factorscore.io.names import find_hashes
 from factorscore.kernels.hashing import below, mix, pick, salt
-from factorscore.kernels.rows import only, product_at, reorder_columns, row_of_each, values_at
+from factorscore.kernels.rows import keep_cells, product_at, reorder_columns, row_of_each, values_at
+from factorscore.models.base import Shape
 from factorscore.models.fits import Factors, Fit
-from factorscore.models.protocol import Shape
 from factorscore.models.views import HIDDEN_SHARE, Holdout
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Node, Spread, call, each, tree
+from factorscore.runtime.graph import Node, PerBlock, call, each, tree
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.sums import SomeRows, add_all
 from factorscore.scores.ranking import merged_auc, sort_keys
@@ -39,13 +39,19 @@ class Probe(Sized):
 
 
 def make_probe(block: Block, view: Holdout) -> Probe:
-    entries, layout = only(block.X, view.hidden(block)), block.layout
+    entries, layout = keep_cells(block.X, view.hidden(block)), block.layout
     hidden = Cells(row_of_each(entries), entries.indices)
     hashes, program = layout.cell_hashes(*hidden, view.salt), layout.program_of_row[hidden.row]
-    first, count, choices = layout.holds.indptr[program], np.diff(layout.holds.indptr)[program], _held_by_name(layout)
+    first, count, choices = (
+        layout.program_columns.indptr[program],
+        np.diff(layout.program_columns.indptr)[program],
+        _held_by_name(layout),
+    )
     partner, seeking = np.full(len(hashes), -1, np.int32), np.arange(len(hashes))
     for attempt in range(PARTNER_TRIES):
-        column = choices[first[seeking] + pick(mix(hashes[seeking], salt("partner", attempt)), count[seeking])]
+        column = choices[
+            first[seeking] + pick(mix(hashes[seeking], salt("partner", attempt)), count[seeking])
+        ]
         is_empty = values_at(block.X, hidden.row[seeking], column) == 0
         partner[seeking[is_empty]] = column[is_empty]
         seeking = seeking[~is_empty]
@@ -55,13 +61,13 @@ def make_probe(block: Block, view: Holdout) -> Probe:
 def _held_by_name(layout: Layout) -> np.ndarray:
     """Each program's columns, in name order."""
     if not layout.shared:
-        return layout.holds.indices
+        return layout.program_columns.indices
     order = np.argsort(layout.name_rank)
-    return order[reorder_columns(layout.holds, order).indices]
+    return order[reorder_columns(layout.program_columns, order).indices]
 
 
 def holdout_scores(
-    runtime: Runtime, blocks: Spread[Block], view: Holdout, refit: Fit, shape: Shape
+    runtime: Runtime, blocks: PerBlock[Block], view: Holdout, refit: Fit, shape: Shape
 ) -> dict[str, float]:
     probes, factors = each(make_probe, blocks, view), each(Factors.predictive, refit.factors)
     sample = sample_columns(blocks, factors, view.salt, ANYWHERE_COLUMNS / shape.columns)
@@ -82,7 +88,10 @@ def holdout_scores(
 
 
 def _score_probe(probe: Probe, factors: Factors) -> list[np.ndarray]:
-    return [sort_keys(product_at(factors.W, factors.H, *cells)) for cells in (probe.hidden, probe.partners)]
+    return [
+        sort_keys(product_at(factors.W, factors.H, *cells))
+        for cells in (probe.hidden, probe.partners)
+    ]
 
 
 def _cut_numbers(layout: Layout) -> np.ndarray:
@@ -93,22 +102,33 @@ def _cut_numbers(layout: Layout) -> np.ndarray:
 def _count_cut_program(block: Block, view: Holdout) -> SomeRows | None:
     if not block.layout.cut:
         return None
-    return SomeRows(_cut_numbers(block.layout), np.bincount(view.shown(block).indices, minlength=block.X.shape[1]))
+    return SomeRows(
+        _cut_numbers(block.layout),
+        np.bincount(view.shown(block).indices, minlength=block.X.shape[1]),
+    )
 
 
-def _score_by_popularity(block: Block, probe: Probe, view: Holdout, cut_counts: SomeRows) -> list[np.ndarray]:
+def _score_by_popularity(
+    block: Block, probe: Probe, view: Holdout, cut_counts: SomeRows
+) -> list[np.ndarray]:
     """Score a cell by how many of its program's paragraphs are shown to use its column."""
     layout, both = block.layout, (probe.hidden, probe.partners)
     if layout.cut:
         return [sort_keys(cut_counts.at(_cut_numbers(layout))[cells.column]) for cells in both]
     counts = layout.by_program(view.shown(block).sign()).tocsc().tocsr()
-    return [sort_keys(values_at(counts, layout.program_of_row[cells.row], cells.column)) for cells in both]
+    return [
+        sort_keys(values_at(counts, layout.program_of_row[cells.row], cells.column))
+        for cells in both
+    ]
 
 
-def sample_columns(blocks: Spread[Block], factors: Spread[Factors], salt: np.uint64, chance: float) -> Node[tuple]:
+def sample_columns(
+    blocks: PerBlock[Block], factors: PerBlock[Factors], salt: np.uint64, chance: float
+) -> Node[tuple]:
     """Some columns' hashes, ascending, and their loadings."""
     return call(
-        _stack_sample, tree(add_all, each(_sample_columns, blocks, factors, salt, chance), "sample-columns-sum")
+        _stack_sample,
+        tree(add_all, each(_sample_columns, blocks, factors, salt, chance), "sample-columns-sum"),
     )
 
 
@@ -121,15 +141,21 @@ def _sample_columns(block: Block, factors: Factors, salt: np.uint64, chance: flo
 def _stack_sample(parts: list[tuple]) -> tuple[np.ndarray, sp.csr_array]:
     hashes, place = np.unique(np.concatenate([hashes for hashes, _ in parts]), return_inverse=True)
     cells = sp.vstack([H for _, H in parts], format="coo")
-    return hashes, sp.csr_array((cells.data, (place[cells.row], cells.col)), (len(hashes), cells.shape[1]))
+    return hashes, sp.csr_array(
+        (cells.data, (place[cells.row], cells.col)), (len(hashes), cells.shape[1])
+    )
 
 
-def _score_anywhere(block: Block, factors: Factors, sample: tuple, view: Holdout, shape: Shape) -> np.ndarray:
+def _score_anywhere(
+    block: Block, factors: Factors, sample: tuple, view: Holdout, shape: Shape
+) -> np.ndarray:
     """Each paragraph draws as many of the sampled columns, so that the cells are uniform over the whole matrix."""
     (hashes, H), layout = sample, block.layout
     draws = math.ceil(max(shape.entries * HIDDEN_SHARE, ANYWHERE_LEAST_CELLS) / shape.paragraphs)
     row = np.repeat(np.arange(block.X.shape[0]), draws)
-    drawn = pick(mix(mix(layout.row_hash, view.salt)[row], np.arange(len(row)) % draws), len(hashes))
+    drawn = pick(
+        mix(mix(layout.row_hash, view.salt)[row], np.arange(len(row)) % draws), len(hashes)
+    )
     column = find_hashes(layout.column_hash, hashes)[drawn]
     is_empty = (column < 0) | (values_at(block.X, row, column.clip(0)) == 0)
     return sort_keys(product_at(factors.W, H, row[is_empty], drawn[is_empty]))

@@ -5,7 +5,7 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, Labels, Layout
-from factorscore.corpus.names import coded
+from factorscore.io.names import coded
 from factorscore.models.fits import Factors
 from factorscore.scores.tops import Peaks
 
@@ -35,7 +35,8 @@ def paragraph_loadings(layout: Layout, labels: Labels, factors: Factors) -> pa.T
 def _table(loadings: sp.csr_array, used: np.ndarray, names: dict[str, pa.Array]) -> pa.Table:
     row = np.repeat(np.arange(len(used), dtype=np.int32), np.diff(loadings.indptr)[used])
     columns = {
-        name: values.take(row) if name == "is_class" else _repeated(values, row) for name, values in names.items()
+        name: values.take(row) if name == "is_class" else _repeated(values, row)
+        for name, values in names.items()
     }
     return pa.table({"factor": loadings.indices + 1, **columns, "loading": loadings.data})
 

@@ -7,31 +7,39 @@ import numpy as np
 
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import salt
+from factorscore.models.base import Shape
 from factorscore.models.fits import Factors, Fit
-from factorscore.models.protocol import Shape
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.blas import one_blas_thread
-from factorscore.runtime.graph import Spread, each, tree
+from factorscore.runtime.graph import PerBlock, each, tree
 from factorscore.scores.holdout import sample_columns
 
 NEIGHBOURS = 10
 ASKED = 1000  # fields, about: comparing all with all would be quadratic
 COLUMNS_AT_ONCE = 8192
 
-Nearest = tuple[np.ndarray, np.ndarray]  # for each field asked about: cosines, and the neighbours' hashes
+Nearest = tuple[
+    np.ndarray, np.ndarray
+]  # for each field asked about: cosines, and the neighbours' hashes
 
 
-def neighbour_overlap(runtime: Runtime, blocks: Spread[Block], shape: Shape, fit: Fit, refits: Iterable[Fit]) -> float:
+def neighbour_overlap(
+    runtime: Runtime, blocks: PerBlock[Block], shape: Shape, fit: Fit, refits: Iterable[Fit]
+) -> float:
     def neighbours(of: Fit) -> np.ndarray:
         asked = sample_columns(blocks, of.factors, salt("neighbours"), ASKED / shape.columns)
         found = each(_find_neighbours, blocks, of.factors, asked)
-        return runtime.fetch(tree(_closest, found, "find-neighbours-merge"))[1][:, : shape.columns - 1]
+        return runtime.fetch(tree(_closest, found, "find-neighbours-merge"))[1][
+            :, : shape.columns - 1
+        ]
 
     ours = neighbours(fit)
     theirs = [neighbours(refit) for refit in refits if refit.summary.factors]
     if not theirs or not ours.size:
         return math.nan
-    return float(np.mean([(ours[:, :, None] == other[:, None, :]).any(axis=2).mean() for other in theirs]))
+    return float(
+        np.mean([(ours[:, :, None] == other[:, None, :]).any(axis=2).mean() for other in theirs])
+    )
 
 
 def _find_neighbours(block: Block, factors: Factors, asked: tuple) -> Nearest:

@@ -15,7 +15,7 @@ from factorscore.kernels.factors import expected_squares
 from factorscore.kernels.rows import Rows, product_at, row_of_each
 from factorscore.models.fits import Factors, Fit
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, by_block, each, tree
+from factorscore.runtime.graph import PerBlock, by_block, each, tree
 from factorscore.scores.tops import Peaks
 
 WORST = 20
@@ -26,7 +26,10 @@ LEAST_ERROR = 1e-2
 
 
 def find_outliers(
-    runtime: Runtime, ones: Spread[Block], labels: Spread[Labels], rounds: Sequence[tuple[int, Fit, Peaks]]
+    runtime: Runtime,
+    ones: PerBlock[Block],
+    labels: PerBlock[Labels],
+    rounds: Sequence[tuple[int, Fit, Peaks]],
 ) -> pa.Table:
     """`rounds` gives each round's threshold, fit and peaks."""
     thresholds, fits, peaks = zip(*rounds, strict=True)
@@ -36,15 +39,24 @@ def find_outliers(
 
 
 def _find_outliers(
-    ones: Block, labels: Labels, fits: list[Factors], thresholds: tuple[int, ...], peaks: tuple[Peaks, ...]
+    ones: Block,
+    labels: Labels,
+    fits: list[Factors],
+    thresholds: tuple[int, ...],
+    peaks: tuple[Peaks, ...],
 ) -> pa.Table:
     admitted = ones.layout.occurrences >= thresholds[-1]
     X, layout = select_columns(ones.X, admitted), ones.layout.select(admitted)
-    parts = [_large(*of_round, layout.occurrences) for of_round in zip(fits, thresholds, peaks, strict=True)]
+    parts = [
+        _large(*of_round, layout.occurrences)
+        for of_round in zip(fits, thresholds, peaks, strict=True)
+    ]
     W, H = (sp.hstack(side, format="csr") for side in zip(*parts, strict=True))
     row = row_of_each(X)
     rebuilt = product_at(W, H, row, X.indices)
-    expected = expected_squares(Rows.of(W), Rows.of(H), Rows.of(layout.holds), layout.program_of_row, W.shape[1])
+    expected = expected_squares(
+        Rows.of(W), Rows.of(H), Rows.of(layout.program_columns), layout.program_of_row, W.shape[1]
+    )
     missing = (expected - np.bincount(row, rebuilt**2, len(expected))).clip(0).round(4)
     error = (missing + np.bincount(row, (1 - rebuilt) ** 2, len(expected))).round(4)
     rows = np.union1d(*(np.argsort(-values, kind="stable")[:WORST] for values in (error, missing)))
@@ -70,17 +82,25 @@ def _large(
     return W, sp.csr_array((H.data, H.indices, starts), (len(occurrences), H.shape[1]))
 
 
-def _surprises(block: Block, labels: Labels, W: sp.csr_array, H: sp.csr_array, row: int) -> list[list[str]]:
+def _surprises(
+    block: Block, labels: Labels, W: sp.csr_array, H: sp.csr_array, row: int
+) -> list[list[str]]:
     """The fields that a paragraph uses against expectation, and those that it leaves out."""
     layout, X = block.layout, block.X
     program = layout.program_of_row[row]
-    columns = layout.holds.indices[layout.holds.indptr[program] : layout.holds.indptr[program + 1]]
+    columns = layout.program_columns.indices[
+        layout.program_columns.indptr[program] : layout.program_columns.indptr[program + 1]
+    ]
     used = np.isin(columns, X.indices[X.indptr[row] : X.indptr[row + 1]])
     off = (used - product_at(W, H, np.full(len(columns), row), columns)).round(4)
     found = []
     for size in (off * used, -off * ~used):
         order = np.lexsort([layout.name_rank[columns], -size])[:FIELDS_NAMED]
-        found.append(labels.columns(layout.label[columns[order[size[order] >= SURPRISE]]])["field"].to_pylist())
+        found.append(
+            labels.columns(layout.label[columns[order[size[order] >= SURPRISE]]])[
+                "field"
+            ].to_pylist()
+        )
     return found
 
 
@@ -88,11 +108,16 @@ def _worst(parts: list[pa.Table]) -> pa.Table:
     table = pa.concat_tables(parts)
     for score in ("missing", "error"):
         table = table.drop_columns({f"{score}_rank"} & set(table.column_names))
-        table = table.sort_by([(score, "descending"), ("program", "ascending"), ("paragraph", "ascending")])
+        table = table.sort_by(
+            [(score, "descending"), ("program", "ascending"), ("paragraph", "ascending")]
+        )
         rank = np.arange(1, len(table) + 1, dtype=np.int32)
         table = table.append_column(
-            f"{score}_rank", pa.array(rank, mask=(rank > WORST) | (table[score].to_numpy() <= LEAST_ERROR))
+            f"{score}_rank",
+            pa.array(rank, mask=(rank > WORST) | (table[score].to_numpy() <= LEAST_ERROR)),
         )
     return table.filter(
-        np.logical_or(*(table[f"{score}_rank"].is_valid().to_numpy() for score in ("error", "missing")))
+        np.logical_or(
+            *(table[f"{score}_rank"].is_valid().to_numpy() for score in ("error", "missing"))
+        )
     )

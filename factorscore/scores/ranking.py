@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, each
+from factorscore.runtime.graph import PerBlock, each
 
 TOLERANCE = 1e-4
 _KEYS = 2**32
@@ -29,7 +29,9 @@ def sort_keys(scores: np.ndarray) -> np.ndarray:
     return np.sort(np.where(bits >> 31, ~bits, bits | np.uint32(1 << 31)))
 
 
-def merged_auc(runtime: Runtime, positives: Spread[np.ndarray], negatives: Spread[np.ndarray]) -> Auc:
+def merged_auc(
+    runtime: Runtime, positives: PerBlock[np.ndarray], negatives: PerBlock[np.ndarray]
+) -> Auc:
     """From each block's `sort_keys`, which are kept."""
     edges = np.arange(0, _KEYS, _KEYS // _FIRST_BINS)
     while True:
@@ -47,8 +49,12 @@ def merged_auc(runtime: Runtime, positives: Spread[np.ndarray], negatives: Sprea
         edges = np.union1d(edges, finer)
 
 
-def _count_scores(positives: np.ndarray, negatives: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, ...]:
-    return tuple(np.diff(np.searchsorted(keys, edges), append=len(keys)) for keys in (positives, negatives))
+def _count_scores(
+    positives: np.ndarray, negatives: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    return tuple(
+        np.diff(np.searchsorted(keys, edges), append=len(keys)) for keys in (positives, negatives)
+    )
 
 
 def _finish(positive: np.ndarray, negative: np.ndarray, positives: int, negatives: int) -> Auc:

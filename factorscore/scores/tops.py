@@ -8,12 +8,12 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, Labels
-from factorscore.corpus.names import find_hashes
+from factorscore.io.names import find_hashes
 from factorscore.kernels.factors import top_rows
 from factorscore.kernels.rows import Rows, ones_at, product_at, row_of_each, values_at
 from factorscore.models.fits import Factors, Fit, sizes_of
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, each, tree
+from factorscore.runtime.graph import PerBlock, each, tree
 
 TOP = 20
 FACTORS_AT_ONCE = 2048  # each may span every program
@@ -43,27 +43,53 @@ def find_peaks(runtime: Runtime, fit: Fit) -> Peaks:
     return Peaks(*(part.value for part in runtime.total(each(Factors.peaks, fit.factors))))
 
 
-def find_tops(runtime: Runtime, blocks: Spread[Block], labels: Spread[Labels], fit: Fit, largest: Peaks) -> Tops:
+def find_tops(
+    runtime: Runtime, blocks: PerBlock[Block], labels: PerBlock[Labels], fit: Fit, largest: Peaks
+) -> Tops:
     candidates = each(_top_candidates, blocks, labels, fit.factors, largest)
     (best,) = runtime.keep([tree(_merge_tops, candidates, "top-candidates-merge")])
-    covered, programs, loading, in_classes = runtime.total(each(_measure_tops, blocks, fit.factors, best))
+    covered, programs, loading, in_classes = runtime.total(
+        each(_measure_tops, blocks, fit.factors, best)
+    )
     fields, paragraphs = (table.drop_columns(["grade", "hash"]) for table in runtime.fetch(best))
-    top_loading = np.bincount(fields["factor"].to_numpy() - 1, np.abs(fields["loading"].to_numpy()), len(loading))
-    return Tops(fields, paragraphs, covered, (top_loading / loading).clip(max=1), programs, in_classes / loading)
+    top_loading = np.bincount(
+        fields["factor"].to_numpy() - 1, np.abs(fields["loading"].to_numpy()), len(loading)
+    )
+    return Tops(
+        fields,
+        paragraphs,
+        covered,
+        (top_loading / loading).clip(max=1),
+        programs,
+        in_classes / loading,
+    )
 
 
-def _top_candidates(block: Block, labels: Labels, factors: Factors, largest: Peaks) -> tuple[pa.Table, pa.Table]:
+def _top_candidates(
+    block: Block, labels: Labels, factors: Factors, largest: Peaks
+) -> tuple[pa.Table, pa.Table]:
     layout = block.layout
-    column, fields = _best_rows(factors.own_H(), np.argsort(layout.name_rank), largest.H, layout.column_hash)
+    column, fields = _best_rows(
+        factors.own_H(), np.argsort(layout.name_rank), largest.H, layout.column_hash
+    )
     row, paragraphs = _best_rows(factors.W, np.arange(block.X.shape[0]), largest.W, layout.row_hash)
     label = layout.label[column]
     return (
-        pa.table({"factor": fields["factor"], **labels.columns(label), "member": labels.members.take(label), **fields}),
+        pa.table(
+            {
+                "factor": fields["factor"],
+                **labels.columns(label),
+                "member": labels.members.take(label),
+                **fields,
+            }
+        ),
         pa.table({"factor": paragraphs["factor"], **labels.rows(layout, row), **paragraphs}),
     )
 
 
-def _best_rows(A: sp.csr_array, order: np.ndarray, largest: np.ndarray, hashes: np.ndarray) -> tuple[np.ndarray, dict]:
+def _best_rows(
+    A: sp.csr_array, order: np.ndarray, largest: np.ndarray, hashes: np.ndarray
+) -> tuple[np.ndarray, dict]:
     rows, grades = top_rows(Rows.of(A), order, largest, TOP)
     factor, place = np.nonzero(rows >= 0)
     row = rows[factor, place]
@@ -78,7 +104,9 @@ def _best_rows(A: sp.csr_array, order: np.ndarray, largest: np.ndarray, hashes: 
 
 def _merge_tops(parts: list[tuple[pa.Table, pa.Table]]) -> tuple[pa.Table, pa.Table]:
     fields, paragraphs = (pa.concat_tables(tables) for tables in zip(*parts, strict=True))
-    return _first_of_each(fields.sort_by(_FIELD_ORDER)), _first_of_each(paragraphs.sort_by(_PARAGRAPH_ORDER))
+    return _first_of_each(fields.sort_by(_FIELD_ORDER)), _first_of_each(
+        paragraphs.sort_by(_PARAGRAPH_ORDER)
+    )
 
 
 def _first_of_each(table: pa.Table) -> pa.Table:
@@ -91,9 +119,14 @@ def _measure_tops(block: Block, factors: Factors, best: tuple[pa.Table, pa.Table
     top_H, top_W = _marks(best[0], layout.column_hash, k), _marks(best[1], layout.row_hash, k)
     rows = np.flatnonzero(np.diff(top_W.indptr))
     entries = block.X[rows]
-    covered = np.count_nonzero(product_at(top_W, top_H, rows[row_of_each(entries)], entries.indices))
-    by_factor, held = top_H.T.tocsr(), layout.holds.T.tocsr()
-    spans = [np.diff((by_factor[t : t + FACTORS_AT_ONCE] @ held).indptr) for t in range(0, k, FACTORS_AT_ONCE)]
+    covered = np.count_nonzero(
+        product_at(top_W, top_H, rows[row_of_each(entries)], entries.indices)
+    )
+    by_factor, held = top_H.T.tocsr(), layout.program_columns.T.tocsr()
+    spans = [
+        np.diff((by_factor[t : t + FACTORS_AT_ONCE] @ held).indptr)
+        for t in range(0, k, FACTORS_AT_ONCE)
+    ]
     sizes = sizes_of(H, layout.joins)
     return covered, np.concatenate(spans) * layout.leads, sizes.total, sizes.flagged
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from factorscore.corpus import names
 from factorscore.corpus.blocks import Block, Labels
-from factorscore.kernels.rows import only, row_of_each
+from factorscore.io import names
+from factorscore.kernels.rows import keep_cells, row_of_each
 from factorscore.models.fits import Factors, Fit
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, each, tree
+from factorscore.runtime.graph import PerBlock, each, tree
 
 # A paragraph's loading, as a share of the factor's largest.
 STRONG_USER = 0.5
@@ -16,18 +16,20 @@ USER = 0.1
 
 
 def find_users(
-    runtime: Runtime, blocks: Spread[Block], labels: Spread[Labels], fit: Fit, peaks: np.ndarray
+    runtime: Runtime, blocks: PerBlock[Block], labels: PerBlock[Labels], fit: Fit, peaks: np.ndarray
 ) -> pa.Table:
     """A row for each factor and program with a user: its `users`, its `strong_users`, and the largest `share`."""
     parts = each(_list_users, blocks, labels, fit.factors, peaks)
     users = runtime.fetch(tree(_merge_users, parts, "list-users-merge"))
-    return users.sort_by([("factor", "ascending"), ("share", "descending"), ("program", "ascending")])
+    return users.sort_by(
+        [("factor", "ascending"), ("share", "descending"), ("program", "ascending")]
+    )
 
 
 def _list_users(block: Block, labels: Labels, factors: Factors, peaks: np.ndarray) -> pa.Table:
     # Rounded like the top loadings, so that a paragraph at exactly a half is not at the mercy of the last bit.
     share = np.round(np.abs(factors.W.data) / peaks[factors.W.indices], 5)
-    W, share = only(factors.W, share >= USER), share[share >= USER]
+    W, share = keep_cells(factors.W, share >= USER), share[share >= USER]
     table = {
         "factor": W.indices + 1,
         "program": labels.programs.take(block.layout.program_of_row[row_of_each(W)]),
@@ -41,4 +43,6 @@ def _list_users(block: Block, labels: Labels, factors: Factors, peaks: np.ndarra
 def _merge_users(parts: list[pa.Table]) -> pa.Table:
     table = pa.concat_tables(parts)
     pair = table["factor"].to_numpy().astype(np.int64) << 32 | names.distinct(table["program"])
-    return names.totals_by(table, pair, {"users": np.add, "strong_users": np.add, "share": np.maximum})
+    return names.totals_by(
+        table, pair, {"users": np.add, "strong_users": np.add, "share": np.maximum}
+    )

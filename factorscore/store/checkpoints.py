@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.analysis.fitting import Checkpoints
-from factorscore.analysis.settings import Settings
 from factorscore.corpus.blocks import Blocks
 from factorscore.models.fits import Factors, Fit, Summary
+from factorscore.pipeline.fitting import Checkpoints
+from factorscore.pipeline.settings import Settings
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import Spread, call, each
+from factorscore.runtime.graph import PerBlock, call, each
 from factorscore.store.folder import Folder
 from factorscore.store.writing import storing
 
@@ -23,8 +23,15 @@ from factorscore.store.writing import storing
 class StoredFits(Checkpoints):
     """They pass through the client a block at a time, so workers need not see the folder."""
 
-    def __init__(self, folder: Folder, run: str, runtime: Runtime, blocks: Blocks, settings: Settings) -> None:
-        self._folder, self._run, self._runtime, self._blocks = folder, run, runtime, len(blocks.chunks)
+    def __init__(
+        self, folder: Folder, run: str, runtime: Runtime, blocks: Blocks, settings: Settings
+    ) -> None:
+        self._folder, self._run, self._runtime, self._blocks = (
+            folder,
+            run,
+            runtime,
+            len(blocks.chunks),
+        )
         self._key = _key(blocks, settings)
         marks = (
             name.removesuffix(".json")
@@ -33,12 +40,14 @@ class StoredFits(Checkpoints):
         )
         self._finished = {stem.rpartition(f"{self._key}-")[2]: stem for stem in marks}
         if self._finished:
-            runtime.progress.say(f"Resuming: {len(self._finished)} finished fits are kept in {folder.name}")
+            runtime.progress.say(
+                f"Resuming: {len(self._finished)} finished fits are kept in {folder.name}"
+            )
 
     def load(self, name: str) -> Fit | None:
         if name not in self._finished:
             return None
-        stem, factors = self._folder / self._finished[name], Spread[Factors]()
+        stem, factors = self._folder / self._finished[name], PerBlock[Factors]()
         try:
             summary = _summary(json.loads(self._folder.fs.cat_file(f"{stem}.json")))
             for block in range(self._blocks):
@@ -48,8 +57,14 @@ class StoredFits(Checkpoints):
                 with warnings.catch_warnings(
                     action="ignore", category=UserWarning
                 ):  # of a large graph: scattered data would die with a worker
-                    factors += self._runtime.keep([call(_unpack_fit, packed, home=block / self._blocks)])
-        except (OSError, ValueError, zipfile.BadZipFile):  # cut short by the crash, or just cleared away by its own run
+                    factors += self._runtime.keep(
+                        [call(_unpack_fit, packed, placement=block / self._blocks)]
+                    )
+        except (
+            OSError,
+            ValueError,
+            zipfile.BadZipFile,
+        ):  # cut short by the crash, or just cleared away by its own run
             return None
         return Fit(summary, factors)
 
@@ -58,7 +73,13 @@ class StoredFits(Checkpoints):
         for block, packed in enumerate(map(self._runtime.fetch, each(_pack_fit, fit.factors))):
             self._write(f"{stem}-{block}.npz", packed)
         programs = None if summary.program is None else summary.program.tolist()
-        values = [summary.iterations, summary.converged, summary.strength.tolist(), programs, summary.facts()]
+        values = [
+            summary.iterations,
+            summary.converged,
+            summary.strength.tolist(),
+            programs,
+            summary.facts(),
+        ]
         self._write(f"{stem}.json", json.dumps(values).encode())
 
     def _write(self, inner: str, content: bytes) -> None:
@@ -79,15 +100,24 @@ def _key(blocks: Blocks, settings: Settings) -> str:
 def _summary(values: list) -> Summary:
     iterations, converged, strength, programs, facts = values
     return Summary(
-        iterations, converged, np.array(strength), None if programs is None else np.array(programs, np.uint64), facts
+        iterations,
+        converged,
+        np.array(strength),
+        None if programs is None else np.array(programs, np.uint64),
+        facts,
     )
 
 
 def _pack_fit(factors: Factors) -> bytes:
-    arrays = {name: value for name in ("counted", "mean", "owned") if (value := getattr(factors, name)) is not None}
+    arrays = {
+        name: value
+        for name in ("counted", "mean", "owned")
+        if (value := getattr(factors, name)) is not None
+    }
     for name, matrix in (("W", factors.W), ("H", factors.H)):
         arrays |= {
-            f"{name}_{part}": np.asarray(getattr(matrix, part)) for part in ("data", "indices", "indptr", "shape")
+            f"{name}_{part}": np.asarray(getattr(matrix, part))
+            for part in ("data", "indices", "indptr", "shape")
         }
     np.savez(stream := io.BytesIO(), **arrays)
     return stream.getvalue()

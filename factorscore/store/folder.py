@@ -16,21 +16,32 @@ import psutil
 from fsspec.asyn import AsyncFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
-from factorscore.analysis.results import FORMAT_VERSION
-from factorscore.corpus.tables.files import Location, open_location, reporting
 from factorscore.errors import InputError, without_secrets
+from factorscore.io.locations import Location, open_location, reporting
+from factorscore.results.result import FORMAT_VERSION
 
 SCORECARD, REPORT, SWEEP = "scorecard.json", "report.html", "sweep.json"
-TABLES = ("factors", "top_fields", "top_paragraphs", "programs", "large_fields", "fields", "paragraphs", "outliers")
+TABLES = (
+    "factors",
+    "top_fields",
+    "top_paragraphs",
+    "programs",
+    "large_fields",
+    "fields",
+    "paragraphs",
+    "outliers",
+)
 ABANDONED_AFTER = timedelta(days=3)
 
 _STAMP = "%Y%m%dT%H%M%SZ"
 _RUN = r"runs/(\d{8}T\d{6}Z)-([0-9a-f]{8})-(\d+)-[0-9a-f]{4}"
-_IN_RUN = (
-    rf"started|({'|'.join(TABLES)}|suggested_classes)\.parquet|suggested\.toml|fits/[0-9a-f]{{16}}-[\w-]+\.(npz|json)"
+_IN_RUN = rf"started|({'|'.join(TABLES)}|suggested_classes)\.parquet|suggested\.toml|fits/[0-9a-f]{{16}}-[\w-]+\.(npz|json)"
+_OURS = re.compile(
+    rf"(({_RUN}/)?({SCORECARD}|{REPORT})|sweep\.(json|png)|{_RUN}/({_IN_RUN}))(\.[0-9a-f]{{32}}\.tmp)?"
 )
-_OURS = re.compile(rf"(({_RUN}/)?({SCORECARD}|{REPORT})|sweep\.(json|png)|{_RUN}/({_IN_RUN}))(\.[0-9a-f]{{32}}\.tmp)?")
-_HARMLESS = re.compile(r"(.*/)?(\.DS_Store|\.nfs\w+)|lost\+found/.*|(.*/)?")  # the system's own, and folder markers
+_HARMLESS = re.compile(
+    r"(.*/)?(\.DS_Store|\.nfs\w+)|lost\+found/.*|(.*/)?"
+)  # the system's own, and folder markers
 
 
 class Folder:
@@ -48,13 +59,21 @@ class Folder:
             if self.fs.isfile(self.path):
                 raise InputError(f"{self.name} is a file. Name a folder of results.")
             found = self.fs.find(self.path) if self.fs.exists(self.path) else []
-        return [inner for name in found if not _HARMLESS.fullmatch(inner := name[len(self.path) :].lstrip("/"))]
+        return [
+            inner
+            for name in found
+            if not _HARMLESS.fullmatch(inner := name[len(self.path) :].lstrip("/"))
+        ]
 
     def check_ours(self) -> None:
         files = self.files()
         foreign = [name for name in files if not _OURS.fullmatch(name)]
         if SCORECARD not in files:
-            foreign += [name for name in files if name == REPORT or (name == "sweep.png" and SWEEP not in files)]
+            foreign += [
+                name
+                for name in files
+                if name == REPORT or (name == "sweep.png" and SWEEP not in files)
+            ]
         if foreign:
             raise InputError(
                 f"{self.name} holds files that are not factorscore's, "
@@ -66,12 +85,16 @@ class Folder:
     def document(self, inner: str) -> dict[str, Any] | None:
         """One of our JSON files, if it is there."""
         self.fs.invalidate_cache()
-        with reporting(f"Cannot read {self.name}/{inner}", "Name a folder that --out wrote, or a new one."):
+        with reporting(
+            f"Cannot read {self.name}/{inner}", "Name a folder that --out wrote, or a new one."
+        ):
             try:
                 document = json.loads(self.fs.cat_file(self / inner))
             except (FileNotFoundError, NotADirectoryError):
                 return None
-            if not isinstance(document, dict) or not isinstance(document.get("format_version"), int):
+            if not isinstance(document, dict) or not isinstance(
+                document.get("format_version"), int
+            ):
                 raise ValueError("it is not factorscore's")
         if document["format_version"] > FORMAT_VERSION:
             raise InputError(
@@ -83,7 +106,8 @@ class Folder:
     def scorecard(self, run: str | None = None) -> dict[str, Any] | None:
         card = self.document(f"{run}/{SCORECARD}" if run else SCORECARD)
         if card and not all(
-            re.fullmatch(_RUN, str(name)) for name in (card.get("run"), card.get("last_passed") or card.get("run"))
+            re.fullmatch(_RUN, str(name))
+            for name in (card.get("run"), card.get("last_passed") or card.get("run"))
         ):
             raise InputError(
                 f"{self.name}/{SCORECARD} names no stored run. Name a folder that --out wrote, or a new one."
@@ -98,7 +122,11 @@ class Folder:
             return card
         # Two runs ended at once, and the one that passed deleted the run that the other names.
         return next(
-            (card for run in reversed(self.runs()) if (card := self.scorecard(run)) and card["last_passed"] == run),
+            (
+                card
+                for run in reversed(self.runs())
+                if (card := self.scorecard(run)) and card["last_passed"] == run
+            ),
             None,
         )
 
@@ -114,7 +142,9 @@ class Folder:
                 os.fsync(stream.fileno())
 
     def make_folder(self, inner: str) -> None:
-        if not isinstance(self.fs, AsyncFileSystem):  # on an object store this would create the bucket
+        if not isinstance(
+            self.fs, AsyncFileSystem
+        ):  # on an object store this would create the bucket
             self.fs.makedirs(self / inner, exist_ok=True)
 
     def replace(self, inner: str, content: bytes, through: str = "") -> None:
@@ -153,7 +183,9 @@ def is_abandoned(run: str) -> bool:
     started, machine, pid = re.findall(_RUN, run)[0]
     if machine == _machine() and not psutil.pid_exists(int(pid)):
         return True
-    return datetime.now(UTC) - datetime.strptime(started, _STAMP).replace(tzinfo=UTC) > ABANDONED_AFTER
+    return (
+        datetime.now(UTC) - datetime.strptime(started, _STAMP).replace(tzinfo=UTC) > ABANDONED_AFTER
+    )
 
 
 def _machine() -> str:

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import fields
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from factorscore.analysis.results import LOADINGS, SCORES, Result, Round, in_memory
 from factorscore.corpus.blocks import Counts
-from factorscore.corpus.names import CODED, TEXT
-from factorscore.corpus.tables.files import Location, reporting
 from factorscore.errors import InputError
+from factorscore.io.locations import Location, reporting
+from factorscore.io.names import CODED, TEXT
+from factorscore.results.result import Result
+from factorscore.results.round import Round
+from factorscore.results.tables import LOADINGS, in_memory
 from factorscore.store.folder import Folder
 
 ATTEMPTS = 5
@@ -21,14 +22,18 @@ ATTEMPTS = 5
 Stored = tuple[Result, dict[str, Any]]  # and its scorecard
 
 
-def load(folder: Location, *, loadings: bool = True, storage_options: dict[str, Any] | None = None) -> Result:
+def load(
+    folder: Location, *, loadings: bool = True, storage_options: dict[str, Any] | None = None
+) -> Result:
     """The result that `out` stored in a folder. `loadings=False` leaves out W and H."""
     return load_latest(Folder(folder, storage_options), () if loadings else LOADINGS)[0]
 
 
 def load_latest(folder: Folder, skip: Collection[str] = ()) -> Stored:
     if not (stored := _load(folder, skip, reference=False)):
-        raise InputError(f"{folder.name} holds no result. Name a folder that `factorscore score --out` wrote.")
+        raise InputError(
+            f"{folder.name} holds no result. Name a folder that `factorscore score --out` wrote."
+        )
     return stored
 
 
@@ -48,7 +53,9 @@ def _load(folder: Folder, skip: Collection[str], reference: bool) -> Stored | No
         if not card:
             return None
         try:
-            with reporting(f"Cannot read the result in {folder.name}", "It is damaged: run the scoring again."):
+            with reporting(
+                f"Cannot read the result in {folder.name}", "It is damaged: run the scoring again."
+            ):
                 return _result(folder, card, skip), card
         except InputError:
             if card == (card := find()):
@@ -65,20 +72,23 @@ def _result(folder: Folder, card: dict[str, Any], skip: Collection[str]) -> Resu
     rounds = []
     for number, (values, names) in enumerate(zip(card["rounds"], of_rounds, strict=True), 1):
         own = {
-            name: tables[name].filter(pc.equal(tables[name]["round"], number)).drop_columns("round") for name in names
+            name: tables[name].filter(pc.equal(tables[name]["round"], number)).drop_columns("round")
+            for name in names
         }
-        rounds.append(_round(values, {name: in_memory(table) for name, table in own.items()}))
-    overall: dict[str, Any] = {key: _number(card[key]) for key in ("uses_admitted", "uses_explained", "overall_auc")}
+        rounds.append(
+            Round.from_dict(values, {name: in_memory(table) for name, table in own.items()})
+        )
+    overall: dict[str, Any] = {
+        key: _number(card[key]) for key in ("uses_admitted", "uses_explained", "overall_auc")
+    }
     rest = {key: card[key] for key in ("settings", "fingerprint", "timings")}
     return Result(
-        Counts(**card["corpus"]), rounds, **overall, **rest, tables={name: in_memory(tables[name]) for name in of_run}
+        Counts(**card["corpus"]),
+        rounds,
+        **overall,
+        **rest,
+        tables={name: in_memory(tables[name]) for name in of_run},
     )
-
-
-def _round(values: dict[str, Any], tables: dict[str, Any]) -> Round:
-    known = {item.name: values[item.name] for item in fields(Round) if item.name in values}
-    known |= {key: _number(known[key]) for key in SCORES if key in known}
-    return Round(**known, tables=tables)
 
 
 def _number(value: float | None) -> float:
@@ -86,11 +96,21 @@ def _number(value: float | None) -> float:
 
 
 def _read_table(folder: Folder, run: str, name: str) -> pa.Table:
-    repeating = {"fields": ["field"], "large_fields": ["field"], "paragraphs": ["program", "paragraph"]}.get(name, [])
+    repeating = {
+        "fields": ["field"],
+        "large_fields": ["field"],
+        "paragraphs": ["program", "paragraph"],
+    }.get(name, [])
     with folder.fs.open(folder / f"{run}/{name}.parquet", "rb") as stream:
-        table = pq.ParquetFile(stream, read_dictionary=repeating, page_checksum_verification=True).read()
+        table = pq.ParquetFile(
+            stream, read_dictionary=repeating, page_checksum_verification=True
+        ).read()
     types = {
-        field.name: CODED if field.name in repeating else TEXT if field.type == pa.string() else field.type
+        field.name: CODED
+        if field.name in repeating
+        else TEXT
+        if field.type == pa.string()
+        else field.type
         for field in table.schema
     }
     return table.cast(pa.schema(types))

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from factorscore.analysis.sweep import Sweep
-from factorscore.corpus.tables.files import reporting
 from factorscore.display.pictures import sweep_picture
+from factorscore.io.locations import reporting
+from factorscore.results.sweep import Sweep
 from factorscore.store.folder import SWEEP, Folder, to_json
 from factorscore.store.writing import storing
 

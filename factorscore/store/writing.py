@@ -13,13 +13,22 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import tomli_w
 
-from factorscore.analysis.results import Result
-from factorscore.analysis.suggestions import clone_classes, hub_patterns
-from factorscore.corpus.names import TEXT
-from factorscore.corpus.tables.files import reporting
 from factorscore.display.report.page import render_report
 from factorscore.errors import InputError, RunError
-from factorscore.store.folder import REPORT, SCORECARD, SWEEP, TABLES, Folder, is_abandoned, new_run_name, to_json
+from factorscore.insight.suggestions import clone_classes, hub_patterns
+from factorscore.io.locations import reporting
+from factorscore.io.names import TEXT
+from factorscore.results.result import Result
+from factorscore.store.folder import (
+    REPORT,
+    SCORECARD,
+    SWEEP,
+    TABLES,
+    Folder,
+    is_abandoned,
+    new_run_name,
+    to_json,
+)
 from factorscore.version import VERSION
 
 _PACKAGES = ("dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy", "sparse")
@@ -46,7 +55,9 @@ class RunFolder:
 
     def __enter__(self) -> Self:
         self.folder.check_ours()
-        with reporting(f"Cannot write to {self.folder.name}", "Check the path and your access to it."):
+        with reporting(
+            f"Cannot write to {self.folder.name}", "Check the path and your access to it."
+        ):
             self.folder.make_folder(self.run)
             self._write("started", b"")
         return self
@@ -61,14 +72,23 @@ class RunFolder:
                     self.folder.remove(name)
 
     def publish(
-        self, result: Result, is_reference: bool, classes: Iterable[pa.Table], extras: dict[str, Any]
+        self,
+        result: Result,
+        is_reference: bool,
+        classes: Iterable[pa.Table],
+        extras: dict[str, Any],
     ) -> dict[str, Any]:
         """Write the result, then point the folder at it. `classes` is the table that the run was given."""
         folder = self.folder
         with storing(folder):
             for name in TABLES:
                 self._write_table(name, _parts(result, name))
-            card = result.to_dict() | _provenance(result) | extras | {"suggestions": self._suggest(result, classes)}
+            card = (
+                result.to_dict()
+                | _provenance(result)
+                | extras
+                | {"suggestions": self._suggest(result, classes)}
+            )
             card |= {
                 "run": self.run,
                 "tables": [list(result.tables), *(list(round_.tables) for round_ in result.rounds)],
@@ -79,7 +99,9 @@ class RunFolder:
             card["last_passed"] = self.run if is_reference else reference and reference["run"]
             self._write(SCORECARD, content := to_json(card).encode())
             if not set(folder.files()).issuperset(self._written):
-                raise RunError(f"Files of this run were deleted from {folder.name} while it ran. Rerun.")
+                raise RunError(
+                    f"Files of this run were deleted from {folder.name} while it ran. Rerun."
+                )
             folder.remove(REPORT)  # better none for a moment than the old one beside the new scores
             self._published = True  # from here on its files may be in use
             folder.replace(SCORECARD, content, through=self.run)
@@ -121,11 +143,16 @@ class RunFolder:
         """Each file holds what the run was given as well, so that the next run takes it in place of that."""
         patterns, joins = hub_patterns(result), clone_classes(result)
         if patterns:
-            self._write("suggested.toml", tomli_w.dumps({"exclude": [*result.settings["exclude"], *patterns]}).encode())
+            self._write(
+                "suggested.toml",
+                tomli_w.dumps({"exclude": [*result.settings["exclude"], *patterns]}).encode(),
+            )
         if len(joins):
             schema = pa.schema(dict.fromkeys(("field", "class", "program"), TEXT))
             new = joins.append_column("program", pa.nulls(len(joins), TEXT))
-            self._write_table("suggested_classes", (part.cast(schema) for part in chain(classes, [new])))
+            self._write_table(
+                "suggested_classes", (part.cast(schema) for part in chain(classes, [new]))
+            )
         return {"exclude": patterns, "clone_fields": len(joins)}
 
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from factorscore.corpus.tables.cleaning import Raw, raw_of_file
-from factorscore.corpus.tables.files import File, reporting
-from factorscore.corpus.tables.schema import Kind, Reading
+from factorscore.corpus.tables.schema import Kind, ReadOptions
+from factorscore.io.files import File
+from factorscore.io.locations import reporting
 
 PIECE_ROWS = 1_000_000
 HUGE_GROUP_ROWS = 8_000_000
@@ -27,7 +28,7 @@ class RowGroups:
     slice: int = 0
     slices: int = 1
 
-    def read(self, kind: Kind, reading: Reading) -> Raw:
+    def read(self, kind: Kind, reading: ReadOptions) -> Raw:
         with _reporting(self.file), self.file.fs.open(self.file.path, "rb") as stream:
             metadata = pq.read_metadata(stream)
             headers = metadata.schema.to_arrow_schema().names
@@ -40,10 +41,15 @@ class RowGroups:
             )
         return replace(raw, partial=len(raw.columns["field"]) < metadata.num_rows)
 
-    def _read_columns(self, stream: object, metadata: pq.FileMetaData, headers: list[str]) -> pa.Table:
+    def _read_columns(
+        self, stream: object, metadata: pq.FileMetaData, headers: list[str]
+    ) -> pa.Table:
         leaves = {metadata.schema.column(i).path for i in range(metadata.num_columns)}
         reader = pq.ParquetFile(
-            stream, metadata=metadata, read_dictionary=leaves & set(headers), page_checksum_verification=True
+            stream,
+            metadata=metadata,
+            read_dictionary=leaves & set(headers),
+            page_checksum_verification=True,
         )
         groups = range(metadata.num_row_groups) if self.groups is None else self.groups
         if self.slices == 1:
@@ -51,7 +57,9 @@ class RowGroups:
         count = math.ceil(metadata.row_group(groups[0]).num_rows / PIECE_ROWS)
         first, stop = (count * i // self.slices for i in (self.slice, self.slice + 1))
         batches = reader.iter_batches(PIECE_ROWS, groups, headers, use_threads=False)
-        return pa.Table.from_batches(islice(batches, first, None if stop == count else stop)).select(headers)
+        return pa.Table.from_batches(
+            islice(batches, first, None if stop == count else stop)
+        ).select(headers)
 
 
 def split_file(file: File) -> Iterator[RowGroups]:

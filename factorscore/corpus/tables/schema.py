@@ -9,7 +9,7 @@ COLUMNS = ("program", "paragraph", "field", "count", "class")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How the user's tables are to be read."""
 
     columns: Mapping[str, str] = field(default_factory=dict)  # our name for a column → theirs
@@ -26,7 +26,9 @@ class Reading:
         try:
             "".encode(self.encoding)
         except LookupError:
-            raise InputError(f"Unknown encoding {self.encoding!r}. Try cp1252, shift_jis, utf-16 or cp037.") from None
+            raise InputError(
+                f"Unknown encoding {self.encoding!r}. Try cp1252, shift_jis, utf-16 or cp037."
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Kind:
     optional: tuple[str, ...]
     cleaned: tuple[str, ...]
 
-    def match(self, headers: Iterable[object], reading: Reading) -> dict[str, list[int]]:
+    def match(self, headers: Iterable[object], reading: ReadOptions) -> dict[str, list[int]]:
         """For each of our columns that is there, the places of the headers that could be it."""
         folded = [_fold(header) for header in headers]
         taken = {_fold(header) for header in reading.columns.values()}
@@ -53,7 +55,7 @@ class Kind:
                 found[name] = places
         return found
 
-    def locate(self, headers: Sequence[object], reading: Reading, where: str) -> dict[str, int]:
+    def locate(self, headers: Sequence[object], reading: ReadOptions, where: str) -> dict[str, int]:
         """The place of each of our columns among the headers."""
         found = self.match(headers, reading)
         named = [name for name in self.optional if name in reading.columns and self == USAGE]
@@ -67,11 +69,15 @@ class Kind:
                 )
         for name, places in found.items():
             if len(places) > 1:
-                raise InputError(f"{where} has {len(places)} columns that read as {name!r}. Rename all but one.")
+                raise InputError(
+                    f"{where} has {len(places)} columns that read as {name!r}. Rename all but one."
+                )
         return {name: places[0] for name, places in found.items()}
 
 
-USAGE = Kind("usage", ("paragraph", "field"), ("program", "count"), ("program", "paragraph", "field"))
+USAGE = Kind(
+    "usage", ("paragraph", "field"), ("program", "count"), ("program", "paragraph", "field")
+)
 CLASSES = Kind("classes", ("field", "class"), ("program",), ("field", "class", "program"))
 
 

@@ -12,27 +12,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factorscore.corpus.tables.cleaning import Raw, raw_of_file
-from factorscore.corpus.tables.files import File, reporting
-from factorscore.corpus.tables.schema import Kind, Reading
+from factorscore.corpus.tables.schema import Kind, ReadOptions
 from factorscore.errors import InputError
+from factorscore.io.files import File
+from factorscore.io.locations import reporting
 
 HEADER_WITHIN = 50  # lines
 BATCH_ROWS = 1 << 20
 
-_DIALECT = (
-    """header = false, skip = 0, all_varchar = true, null_padding = true, quote = '"', escape = '"', comment = ''"""
-)
-_EVEN_ROWS = (
-    "Give every row as many cells as the header, and put names that hold the separator in closed double quotes."
-)
+_DIALECT = """header = false, skip = 0, all_varchar = true, null_padding = true, quote = '"', escape = '"', comment = ''"""
+_EVEN_ROWS = "Give every row as many cells as the header, and put names that hold the separator in closed double quotes."
 
 
 @dataclass(frozen=True)
 class TextFile:
     file: File
 
-    def read(self, kind: Kind, reading: Reading) -> Raw:
-        with tempfile.TemporaryDirectory() as folder, reporting(f"Cannot read {self.file} as a text table", _EVEN_ROWS):
+    def read(self, kind: Kind, reading: ReadOptions) -> Raw:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            reporting(f"Cannot read {self.file} as a text table", _EVEN_ROWS),
+        ):
             self._copy_from_header(copy := Path(folder, "table.csv"), kind, reading)
             table = _cells(copy)
         headers, body = [column[0].as_py() or "" for column in table.columns], table.slice(1)
@@ -40,13 +40,17 @@ class TextFile:
         body = _without_repeated_headers(body, headers)
         return raw_of_file(self.file, headers, body.select, kind, reading)
 
-    def _copy_from_header(self, copy: Path, kind: Kind, reading: Reading) -> None:
+    def _copy_from_header(self, copy: Path, kind: Kind, reading: ReadOptions) -> None:
         """As plain UTF-8, since other encodings would have DuckDB download code."""
-        source = self.file.fs.open(self.file.path, "rt", compression="infer", encoding=reading.encoding)
+        source = self.file.fs.open(
+            self.file.path, "rt", compression="infer", encoding=reading.encoding
+        )
         with source, copy.open("w", encoding="utf-8") as target:
             try:
                 top = list(islice(source, HEADER_WITHIN))
-                merits = [(len(kind.match(_words(line), reading)), bool(line.strip())) for line in top]
+                merits = [
+                    (len(kind.match(_words(line), reading)), bool(line.strip())) for line in top
+                ]
                 target.writelines(top[merits.index(max(merits)) :] if top else [])
                 shutil.copyfileobj(source, target, 1 << 20)
             except UnicodeError:
@@ -57,13 +61,23 @@ class TextFile:
 
     def _check_rows_are_even(self, headers: list[str], body: pa.Table) -> None:
         if any("\0" in header for header in headers):
-            raise InputError(f"{self.file} holds null bytes. Give its encoding, as in --encoding utf-16-le.")
+            raise InputError(
+                f"{self.file} holds null bytes. Give its encoding, as in --encoding utf-16-le."
+            )
         if len(headers) == 1 and len(_words(headers[0])) > 1:
-            raise InputError(f"The rows of {self.file} do not split evenly into columns. {_EVEN_ROWS}")
-        named = max((i + 1 for i, header in enumerate(headers) if header.strip()), default=len(headers))
+            raise InputError(
+                f"The rows of {self.file} do not split evenly into columns. {_EVEN_ROWS}"
+            )
+        named = max(
+            (i + 1 for i, header in enumerate(headers) if header.strip()), default=len(headers)
+        )
         for column in body.columns[named:]:
-            if stray := [cell for cell in column.drop_null().unique().to_pylist() if cell and cell.strip()]:
-                raise InputError(f"{self.file} has a row that runs past its header, to {stray[0][:80]!r}. {_EVEN_ROWS}")
+            if stray := [
+                cell for cell in column.drop_null().unique().to_pylist() if cell and cell.strip()
+            ]:
+                raise InputError(
+                    f"{self.file} has a row that runs past its header, to {stray[0][:80]!r}. {_EVEN_ROWS}"
+                )
 
 
 def _words(line: str) -> list[str]:
@@ -76,7 +90,9 @@ def _cells(path: Path) -> pa.Table:
 
     with duckdb.connect(config={"threads": 1}) as database:
         quoted = str(path).replace("'", "''")
-        batches = database.sql(f"FROM read_csv('{quoted}', {_DIALECT}, parallel = false, hive_partitioning = false)")
+        batches = database.sql(
+            f"FROM read_csv('{quoted}', {_DIALECT}, parallel = false, hive_partitioning = false)"
+        )
         coded = [
             pa.record_batch(list(map(pc.dictionary_encode, b.columns)), b.schema.names)
             for b in batches.to_arrow_reader(BATCH_ROWS)
@@ -87,7 +103,9 @@ def _cells(path: Path) -> pa.Table:
 def _without_repeated_headers(body: pa.Table, headers: list[str]) -> pa.Table:
     """Files joined end to end, and paged reports, repeat their header."""
     same = [
-        pc.is_in(body.column(i), pa.array([header, "\ufeff" + header])) for i, header in enumerate(headers) if header
+        pc.is_in(body.column(i), pa.array([header, "\ufeff" + header]))
+        for i, header in enumerate(headers)
+        if header
     ]
     repeated = np.logical_and.reduce([column.to_numpy() for column in same])
     return body.filter(~repeated) if same and repeated.any() else body

@@ -8,18 +8,20 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from factorscore.analysis.comparison import Comparison
-from factorscore.analysis.naming import HUB, SHARED_RECORD
-from factorscore.analysis.results import Result
 from factorscore.display import wording
 from factorscore.display.report import charts
 from factorscore.display.report.factors import CLONE, Selection, select_factors
 from factorscore.display.wording import counted
+from factorscore.insight.naming import HUB, SHARED_RECORD
+from factorscore.monitoring.comparison import Comparison
+from factorscore.results.result import Result
 
 STRONG_AUC, FAIR_AUC = 0.85, 0.7
 
 
-def render_report(result: Result, card: dict[str, Any], sweep: dict[str, Any] | None, map_method: str = "pca") -> str:
+def render_report(
+    result: Result, card: dict[str, Any], sweep: dict[str, Any] | None, map_method: str = "pca"
+) -> str:
     """`card` is the stored scorecard. A sweep of other input is left out."""
     selection = select_factors(result)
     sweep = sweep if sweep and sweep["fingerprint"] == result.fingerprint else None
@@ -47,7 +49,9 @@ def render_report(result: Result, card: dict[str, Any], sweep: dict[str, Any] | 
         comparison=comparison,
         charts={name: figure for name, figure in figures.items() if figure},
         wording=wording,
-        plotly=Markup(resources.files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")),
+        plotly=Markup(
+            resources.files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
+        ),
     )
 
 
@@ -60,13 +64,19 @@ def _verdict(result: Result, selection: Selection) -> Iterator[str]:
         yield "No record was found that programs share: each factor lies in one program, or in nearly all."
     yield _trust(result)
     others = [counted(totals[HUB], "hub") + " that most programs touch"] * bool(totals[HUB])
-    others += [counted(totals[CLONE], "factor") + " copied from program to program"] * bool(totals[CLONE])
+    others += [counted(totals[CLONE], "factor") + " copied from program to program"] * bool(
+        totals[CLONE]
+    )
     if others:
         yield f"Set apart from the records: {', and '.join(others)}."
 
 
 def _trust(result: Result) -> str:
-    scored = [(round_.auc, number) for number, round_ in enumerate(result.rounds, 1) if not math.isnan(round_.auc)]
+    scored = [
+        (round_.auc, number)
+        for number, round_ in enumerate(result.rounds, 1)
+        if not math.isnan(round_.auc)
+    ]
     if not scored:
         return "No round has a held-out AUC, so nothing here has been checked against unseen uses."
     trust = {

@@ -1,1 +1,0 @@
-"""What runs, in what order: rounds, their scorecards, and sweeps."""

@@ -1,0 +1,85 @@
+"""A small bank with readable names: five shared records, a hub, and an error handler that was pasted around."""
+
+import numpy as np
+
+from factorscore.datasets.synthetic import Tables, tables_of
+
+RECORDS = {
+    "ACCOUNT": "ACCT-ID ACCT-STATUS ACCT-BALANCE ACCT-CREDIT-LIMIT ACCT-OPEN-DATE ACCT-CURRENCY ACCT-BRANCH "
+    "ACCT-INTEREST-RATE ACCT-OVERDRAFT ACCT-LAST-STATEMENT",
+    "CUSTOMER": "CUST-ID CUST-FIRST-NAME CUST-LAST-NAME CUST-STREET CUST-CITY CUST-POSTCODE CUST-PHONE "
+    "CUST-BIRTH-DATE CUST-CREDIT-SCORE CUST-SEGMENT CUST-EMAIL",
+    "CARD": "CARD-NUMBER CARD-HOLDER CARD-EXPIRY CARD-STATUS CARD-PIN-TRIES CARD-DAILY-LIMIT CARD-NETWORK CARD-ISSUED",
+    "TRANSACTION": "TRAN-ID TRAN-TYPE TRAN-AMOUNT TRAN-CURRENCY TRAN-MERCHANT TRAN-POSTED TRAN-CHANNEL TRAN-REFERENCE "
+    "TRAN-FEE",
+    "LOAN": "LOAN-ID LOAN-PRINCIPAL LOAN-RATE LOAN-TERM LOAN-NEXT-PAYMENT LOAN-ARREARS LOAN-COLLATERAL LOAN-OFFICER",
+    "COMMAREA": "CA-USER-ID CA-TERMINAL CA-FROM-PROGRAM CA-TO-PROGRAM CA-RETURN-CODE CA-LANGUAGE",
+    "AUDIT-TRAIL": "AUDIT-TIME AUDIT-USER AUDIT-ACTION AUDIT-RESULT AUDIT-SEQUENCE",
+    "ERROR-AREA": "ERR-CODE ERR-MODULE ERR-MESSAGE ERR-SEVERITY ERR-SQLCODE ERR-TIME ERR-RETRIES",
+}
+ENTITIES = {
+    "ACCT": "ACCOUNT",
+    "CUST": "CUSTOMER",
+    "CARD": "CARD",
+    "TRAN": "TRANSACTION",
+    "LOAN": "LOAN",
+}
+JOBS = ("OPEN", "UPDT", "VIEW", "LIST", "CLOS", "RPRT")
+STEPS = ("READ", "VALIDATE", "UPDATE", "WRITE", "SHOW", "EXPORT")
+SCRATCH = [
+    "WS-INDEX",
+    "WS-COUNT",
+    "WS-TOTAL",
+    "WS-FLAG",
+    "WS-STATUS",
+    "WS-TODAY",
+    "WS-LINE",
+    "WS-PAGE",
+    "WS-KEY",
+    "WS-TEMP",
+    "WS-EOF",
+    "WS-RESPONSE",
+]
+
+
+def bank(programs: range, seed: int) -> Tables:
+    rng = np.random.default_rng(seed)
+    uses: list[tuple[str, str, str]] = []
+    members = []
+    for number, (entity, job) in enumerate((entity, job) for entity in ENTITIES for job in JOBS):
+        program, paragraphs = entity + job, _paragraphs(number, ENTITIES[entity])
+        for place, (paragraph, record) in enumerate(paragraphs, 1):
+            share = 1 if rng.random() < 0.5 else 0.75
+            fields = [
+                f"{record}.{name}" for name in RECORDS[record].split() if rng.random() < share
+            ]
+            fields += [
+                f"WORK-AREA.{name}"
+                for name in rng.choice(SCRATCH, rng.integers(0, 3), replace=False)
+            ]
+            uses += [(program, f"{place}00-{paragraph}", f"{program}:{field}") for field in fields]
+        copied = sorted({record for _, record in paragraphs} - {"ERROR-AREA"})
+        members += [
+            (f"{program}:{r}.{name}", f"{r}.{name}") for r in copied for name in RECORDS[r].split()
+        ]
+    return tables_of(uses, members)
+
+
+def _paragraphs(number: int, record: str) -> list[tuple[str, str]]:
+    """A program's paragraphs, each with the record that it works on."""
+    records = list(ENTITIES.values())
+    paragraphs = [
+        ("RECEIVE-REQUEST", "COMMAREA"),
+        *((f"{step}-{record}", record) for step in STEPS[: 4 + number % 3]),
+    ]
+    if number % 2:
+        other = records[(records.index(record) + 1 + number % 4) % len(records)]
+        paragraphs += [(f"LOOK-UP-{other}", other), (f"CHECK-{other}", other)]
+    if number % 3:
+        paragraphs.append(("WRITE-AUDIT", "AUDIT-TRAIL"))
+    if number % 10 == 0:
+        paragraphs += [
+            (f"{kind}-ERROR", "ERROR-AREA")
+            for kind in ("FILE", "SQL", "MAP", "QUEUE", "DATE", "FATAL")
+        ]
+    return [*paragraphs, ("SEND-REPLY", "COMMAREA")]

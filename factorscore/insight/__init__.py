@@ -1,0 +1,1 @@
+"""What a result means: its factors' names and kinds, maps and related fields."""

@@ -1,0 +1,1 @@
+"""Files, locations and Arrow arrays of names."""

@@ -1,0 +1,179 @@
+"""Names stay in Arrow arrays, dictionary-encoded where they repeat, and never become Python strings in bulk."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from factorscore.kernels.hashing import hash_texts
+
+TEXT = pa.large_string()
+CODED = pa.dictionary(pa.int32(), TEXT)
+
+
+def texts(values: Sequence[str]) -> pa.Array:
+    return pa.array(values, TEXT)
+
+
+def coded(codes: np.ndarray, names: pa.Array) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int32, copy=False), names, safe=False)
+
+
+def codes_of(column: pa.DictionaryArray) -> np.ndarray:
+    return column.indices.to_numpy()
+
+
+def flags(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def contiguous(column: pa.ChunkedArray | pa.Array) -> pa.Array:
+    """A column in one piece, without a copy if it is in one already."""
+    if isinstance(column, pa.Array):
+        return column
+    if not column.num_chunks:  # as an empty table is, once it has crossed the network
+        return pa.nulls(0, column.type)
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def joined(*parts: pa.Array | str, between: str = "") -> pa.Array:
+    scalars = [
+        pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, between)
+    ]
+    return pc.binary_join_element_wise(*scalars)
+
+
+def hashes(names: pa.Array) -> np.ndarray:
+    if not len(names):
+        return np.zeros(0, np.uint64)
+    _, offsets, text = names.buffers()
+    starts = np.frombuffer(offsets, np.int64, len(names) + 1, 8 * names.offset)
+    return hash_texts(starts, np.frombuffer(text or b"", np.uint8))
+
+
+def find_hashes(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The place of each wanted hash among the known ones, or -1."""
+    return pc.index_in(wanted, pa.array(known)).fill_null(-1).to_numpy()
+
+
+def number(lists: Sequence[pa.Array]) -> tuple[list[np.ndarray], pa.Array]:
+    """Number the distinct names of several lists. Gives each list as numbers, and the names."""
+    filled = [names for names in lists if len(names)]
+    encoded = pc.dictionary_encode(pa.chunked_array(filled, TEXT))
+    chunks = iter(encoded.chunks)
+    numbers = [codes_of(next(chunks)) if len(names) else np.zeros(0, np.int32) for names in lists]
+    return numbers, encoded.chunks[-1].dictionary if filled else texts([])
+
+
+def concatenate(columns: Sequence[pa.DictionaryArray]) -> pa.DictionaryArray:
+    """Coded columns end to end, with each name in the dictionary once."""
+    numbers, names = number([column.dictionary for column in columns])
+    codes = [new[codes_of(column)] for new, column in zip(numbers, columns, strict=True)]
+    return coded(np.concatenate([np.zeros(0, np.int32), *codes]), names)
+
+
+def compact(column: pa.DictionaryArray) -> pa.DictionaryArray:
+    """A coded column without the names that no row uses."""
+    used = np.zeros(len(column.dictionary), bool)
+    used[codes_of(column)] = True
+    if used.all():
+        return column
+    return coded(
+        (np.cumsum(used, dtype=np.int32) - 1)[codes_of(column)], column.dictionary.filter(used)
+    )
+
+
+def ranks(order: np.ndarray) -> np.ndarray:
+    """Each item's place, from the items in order."""
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(len(order), dtype=np.int32)
+    return rank
+
+
+def name_order(names: pa.Array) -> np.ndarray:
+    """UTF-8 sorts by code point."""
+    return pc.array_sort_indices(names).to_numpy().astype(np.int64)
+
+
+def in_name_order(column: pa.DictionaryArray) -> pa.DictionaryArray:
+    order = name_order(column.dictionary)
+    return coded(ranks(order)[codes_of(column)], column.dictionary.take(order))
+
+
+def pairs(
+    first: pa.DictionaryArray, second: pa.DictionaryArray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Number the distinct pairs of codes, in order. Gives each row's number, and each pair's two codes."""
+    width = max(len(second.dictionary), 1)
+    encoded = pc.dictionary_encode(
+        pa.array(codes_of(first).astype(np.int64) * width + codes_of(second))
+    )
+    keys = encoded.dictionary.to_numpy()
+    order = np.argsort(keys)
+    first_code, second_code = np.divmod(keys[order], width)
+    return (
+        ranks(order)[codes_of(encoded)],
+        first_code.astype(np.int32),
+        second_code.astype(np.int32),
+    )
+
+
+def qualified(program: pa.DictionaryArray, name: pa.DictionaryArray) -> pa.DictionaryArray:
+    """PROGRAM:NAME, unless the name is written so already or has no program."""
+    pair, programs, others = pairs(program, name)
+    owner, own = program.dictionary.take(programs), name.dictionary.take(others)
+    prefix = pc.list_element(pc.split_pattern(own, ":", max_splits=1), 0)
+    as_it_is = pc.or_(
+        pc.and_(pc.equal(prefix, owner), pc.not_equal(prefix, own)), pc.equal(owner, "")
+    )
+    return coded(pair, pc.if_else(as_it_is, own, joined(owner, own, between=":")))
+
+
+def totals_by(table: pa.Table, group: np.ndarray, totals: Mapping[str, np.ufunc]) -> pa.Table:
+    """A row for each group, with some columns reduced and the rest as in its first row.
+
+    Arrow's own group_by complains of tables that have crossed the network.
+    """
+    order = np.argsort(group, kind="stable")
+    starts = np.flatnonzero(np.diff(group[order], prepend=-1))
+    firsts = table.drop_columns(list(totals)).take(order[starts])
+    reduced = {
+        name: how.reduceat(table[name].to_numpy()[order], starts) for name, how in totals.items()
+    }
+    return pa.table(
+        {name: reduced[name] if name in reduced else firsts[name] for name in table.column_names}
+    )
+
+
+def distinct(column: pa.ChunkedArray) -> np.ndarray:
+    """A number for each row, equal where the names are."""
+    return codes_of(pc.dictionary_encode(contiguous(column)))
+
+
+def positions_by(destination: np.ndarray, destinations: int) -> list[np.ndarray]:
+    """For each destination, the positions that go there, ascending."""
+    order = np.argsort(destination.astype(np.uint16), kind="stable").astype(np.int32)
+    return np.split(order, np.cumsum(np.bincount(destination, minlength=destinations))[:-1])
+
+
+def shard_of(names: pa.Array, shards: int) -> np.ndarray:
+    return (hashes(names) % np.uint64(shards)).astype(np.int32)
+
+
+def take_rows(table: pa.Table, positions: np.ndarray) -> pa.Table:
+    """Some rows of a table of coded columns, ready to send: with only the names that they use."""
+    if len(positions) == len(table):
+        return table
+    return pa.table(
+        {name: compact(contiguous(table[name]).take(positions)) for name in table.column_names}
+    )
+
+
+def stack(tables: Sequence[pa.Table], columns: Sequence[str]) -> pa.Table:
+    """Tables of coded columns, one under another."""
+    if len(tables) == 1:
+        return tables[0]
+    return pa.table(
+        {name: concatenate([contiguous(table[name]) for table in tables]) for name in columns}
+    )

@@ -1,0 +1,81 @@
+"""A block made as small as least squares allows: equal rows, and equal private columns, merge, scaled by √count."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.kernels.rows import Rows, group_equal_rows, row_of_each
+from factorscore.runtime.sizes import Sized
+
+
+@dataclass(frozen=True)
+class Merged(Sized):
+    """How the rows, or the columns, were merged."""
+
+    group: np.ndarray  # of each original; -1 for one that is left out
+    scale: np.ndarray  # of each group
+
+    def expand(self, loadings: sp.csr_array) -> sp.csr_array:
+        """The originals' loadings, from those of the groups."""
+        values = loadings.data / np.repeat(self.scale, np.diff(loadings.indptr))
+        with_none = np.append(loadings.indptr, loadings.indptr[-1])
+        shape = (loadings.shape[0] + 1, loadings.shape[1])
+        return sp.csr_array((values, loadings.indices, with_none), shape)[self.group]
+
+
+@dataclass(frozen=True)
+class Problem(Sized):
+    X: Rows
+    XT: Rows
+    rows: Merged
+    columns: Merged
+    shared_ids: np.ndarray  # shared columns come first, and are never merged
+    owned: np.ndarray  # of the original columns
+
+    @property
+    def shared(self) -> int:
+        return len(self.shared_ids)
+
+    @property
+    def shared_XT(self) -> Rows:
+        return self.XT.section(0, self.shared)
+
+    @property
+    def private_XT(self) -> Rows:
+        return self.XT.section(self.shared, self.XT.height)
+
+    @property
+    def private_scale(self) -> np.ndarray:
+        return self.columns.scale[self.shared :]
+
+
+def make_problem(
+    X: sp.csr_array, rows: np.ndarray, shared_ids: np.ndarray, owned: np.ndarray
+) -> Problem:
+    """`rows` says which rows of X take part; the others are empty."""
+    shared = np.arange(len(shared_ids), dtype=np.int32)
+    row_group, row_leaders = _equal_rows(Rows.of(X))
+    row_scale = _root_counts(row_group[rows], len(row_leaders))
+    XT = X[row_leaders].T.tocsr()
+    private_group, private_leaders = _equal_rows(Rows.of(XT).section(len(shared), XT.shape[0]))
+    column_group = np.concatenate([shared, private_group + len(shared)])
+    XT = XT[np.concatenate([shared, private_leaders + len(shared)])]
+    column_scale = _root_counts(column_group, XT.shape[0])
+    XT.data *= column_scale[row_of_each(XT)] * row_scale[XT.indices]
+    merged_rows, merged_columns = (
+        Merged(np.where(rows, row_group, -1), row_scale),
+        Merged(column_group, column_scale),
+    )
+    return Problem(
+        Rows.of(XT.T.tocsr()), Rows.of(XT), merged_rows, merged_columns, shared_ids, owned
+    )
+
+
+def _equal_rows(X: Rows) -> tuple[np.ndarray, np.ndarray]:
+    return group_equal_rows(X, X.data.view(np.uint32))
+
+
+def _root_counts(group: np.ndarray, groups: int) -> np.ndarray:
+    """A group of rows that are all left out is empty, so any scale but zero will do for it."""
+    return np.sqrt(np.bincount(group, minlength=groups).clip(1e-12)).astype(np.float32)

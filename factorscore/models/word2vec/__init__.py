@@ -1,0 +1,1 @@
+"""A vector for each field, from the fields that are used beside it."""

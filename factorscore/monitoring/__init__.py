@@ -1,0 +1,1 @@
+"""Gates on a result, and what changed between two results."""

@@ -1,0 +1,1 @@
+"""What runs in what order: the residual, the fits, the rounds and the sweep."""
