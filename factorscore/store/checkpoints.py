@@ -1,9 +1,8 @@
-"""Finished fits, kept in the folder of the run that made them, for any run with the same input and settings."""
+"""Finished fits, kept for any later run with the same input and settings."""
 
 import hashlib
 import io
 import json
-import warnings
 import zipfile
 from pathlib import Path
 
@@ -15,9 +14,11 @@ from factorscore.models.fits import Factors, Fit, Summary
 from factorscore.pipeline.fitting import Checkpoints
 from factorscore.pipeline.settings import Settings
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import PerBlock, call, each
+from factorscore.runtime.graph import Node, PerBlock, call, each
 from factorscore.store.folder import Folder
 from factorscore.store.writing import storing
+
+PIECE_BYTES = 8_000_000  # Dask warns of a graph of over 10 MB
 
 
 class StoredFits(Checkpoints):
@@ -26,19 +27,16 @@ class StoredFits(Checkpoints):
     def __init__(
         self, folder: Folder, run: str, runtime: Runtime, blocks: Blocks, settings: Settings
     ) -> None:
-        self._folder, self._run, self._runtime, self._blocks = (
-            folder,
-            run,
-            runtime,
-            len(blocks.chunks),
-        )
+        self._folder = folder
+        self._run = run
+        self._runtime = runtime
+        self._blocks = len(blocks.chunks)
         self._key = _key(blocks, settings)
-        marks = (
-            name.removesuffix(".json")
-            for name in folder.files()
-            if f"/fits/{self._key}-" in name and name.endswith(".json")
-        )
-        self._finished = {stem.rpartition(f"{self._key}-")[2]: stem for stem in marks}
+        self._finished: dict[str, str] = {}  # a fit's name, and its files' path without the ending
+        for file in folder.files():
+            _, found, name = file.partition(f"/fits/{self._key}-")
+            if found and name.endswith(".json"):
+                self._finished[name.removesuffix(".json")] = file.removesuffix(".json")
         if self._finished:
             runtime.progress.say(
                 f"Resuming: {len(self._finished)} finished fits are kept in {folder.name}"
@@ -47,26 +45,26 @@ class StoredFits(Checkpoints):
     def load(self, name: str) -> Fit | None:
         if name not in self._finished:
             return None
-        stem, factors = self._folder / self._finished[name], PerBlock[Factors]()
+        stem = self._finished[name]
+        factors = PerBlock[Factors]()
         try:
-            summary = _summary(json.loads(self._folder.fs.cat_file(f"{stem}.json")))
+            summary = _summary(json.loads(self._folder.read(f"{stem}.json")))
             for block in range(self._blocks):
-                packed = self._folder.fs.cat_file(f"{stem}-{block}.npz")
+                packed = self._folder.read(f"{stem}-{block}.npz")
                 if zipfile.ZipFile(io.BytesIO(packed)).testzip():
                     return None
-                with warnings.catch_warnings(
-                    action="ignore", category=UserWarning
-                ):  # of a large graph: scattered data would die with a worker
-                    factors += self._runtime.keep(
-                        [call(_unpack_fit, packed, placement=block / self._blocks)]
-                    )
-        except (
-            OSError,
-            ValueError,
-            zipfile.BadZipFile,
-        ):  # cut short by the crash, or just cleared away by its own run
-            return None
+                factors.append(self._send(packed, placement=block / self._blocks))
+        except (OSError, ValueError, zipfile.BadZipFile):
+            return None  # cut short by the crash, or just cleared away by its own run
         return Fit(summary, factors)
+
+    def _send(self, packed: bytes, placement: float) -> Node[Factors]:
+        """As the arguments of tasks, since scattered data would die with its worker."""
+        pieces: list[Node[bytes]] = []
+        for start in range(0, len(packed), PIECE_BYTES):
+            piece = packed[start : start + PIECE_BYTES]
+            pieces += self._runtime.keep([call(bytes, piece, name="fit", placement=placement)])
+        return self._runtime.keep([call(_unpack_fit, pieces, placement=placement)])[0]
 
     def save(self, name: str, fit: Fit) -> None:
         stem, summary = f"{self._run}/fits/{self._key}-{name}", fit.summary
@@ -123,8 +121,8 @@ def _pack_fit(factors: Factors) -> bytes:
     return stream.getvalue()
 
 
-def _unpack_fit(packed: bytes) -> Factors:
-    with np.load(io.BytesIO(packed)) as arrays:
+def _unpack_fit(pieces: list[bytes]) -> Factors:
+    with np.load(io.BytesIO(b"".join(pieces))) as arrays:
         W, H = (
             sp.csr_array(
                 tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr")),

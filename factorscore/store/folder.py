@@ -65,6 +65,12 @@ class Folder:
             if not _HARMLESS.fullmatch(inner := name[len(self.path) :].lstrip("/"))
         ]
 
+    def read(self, inner: str) -> bytes:
+        with reporting(f"Cannot read {self.name}/{inner}", "Check your access to it."):
+            with suppress(FileNotFoundError):
+                return self.fs.cat_file(self / inner)
+        raise FileNotFoundError(inner)
+
     def check_ours(self) -> None:
         files = self.files()
         foreign = [name for name in files if not _OURS.fullmatch(name)]
