@@ -1,65 +1,74 @@
-"""How kernels are compiled, cached and called."""
+"""How kernels are compiled and called."""
 
+import inspect
 from collections.abc import Callable
-from functools import partial, wraps
-from pathlib import Path
+from functools import cache, partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import numba
 import numpy as np
 
+from factorscore.kernels.cache import is_empty, our_locator
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
 # Sums may be reordered to vectorise them; infinities must keep their meaning.
-_FAST = {"reassoc", "contract", "nsz", "arcp"}
-_compiler: Any = partial(numba.njit, nogil=True, error_model="numpy", fastmath=_FAST)
-_cache_folders: set[str] = set()
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_compiler: Callable[..., Callable] = partial(
+    numba.njit, nogil=True, error_model="numpy", fastmath=_FAST_MATH, no_cfunc_wrapper=True
+)
+_dispatchers: list[numba.core.dispatcher.Dispatcher] = []
 
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that only kernels call."""
-    return _compiler(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    return _compiler(no_cpython_wrapper=True)(function)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that Python calls. It sees its arrays read-only.
 
-    So it cannot spoil a task's input, and arrays that crossed the network need no second compilation.
+    So it cannot spoil a task's input, and arrays that crossed the network need no second
+    compilation.
     """
     try:
-        compiled = _compiler(cache=True, no_cfunc_wrapper=True)(function)
-        _cache_folders.add(compiled.stats.cache_path)
-    except RuntimeError:  # nowhere to write a cache, as in many containers
-        compiled = _compiler(no_cfunc_wrapper=True)(function)
+        with our_locator():
+            compiled = _compiler(cache=True)(function)
+    except RuntimeError:  # nowhere to keep a cache, as in many containers
+        compiled = _compiler()(function)
+    _dispatchers.append(compiled)
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        return compiled(*map(_read_only, args), **kwargs)
+        arguments = [_read_only(argument) for argument in args]
+        try:
+            return compiled(*arguments, **kwargs)
+        except OSError:  # the cache is full or read-only, but numba has the code in memory now
+            return compiled(*arguments, **kwargs)
 
-    call.compiled = compiled  # type: ignore[attr-defined]
     return call
 
 
 def inside(function: Callable[P, R]) -> Callable[P, R]:
     """A kernel in the form that another kernel can call."""
-    return function.compiled  # type: ignore[attr-defined]
+    return _shared_helper(inspect.unwrap(function))
 
 
-def nothing_is_cached() -> bool:
-    """Whether this installation has yet to compile its kernels."""
-    return not any(next(Path(folder).glob("nmf.*.nbi"), None) for folder in _cache_folders)
+_shared_helper = cache(helper)
+
+
+def needs_compiling() -> bool:
+    """Whether this process has no kernel yet, in memory or in the cache."""
+    return is_empty() and not any(dispatcher.signatures for dispatcher in _dispatchers)
 
 
 def _read_only(argument: Any) -> Any:
     if isinstance(argument, np.ndarray):
-        view = (
-            argument.view()
-            if argument.flags.c_contiguous and argument.flags.aligned
-            else argument.copy()
-        )
+        is_plain = argument.flags.c_contiguous and argument.flags.aligned
+        view = argument.view() if is_plain else argument.copy()
         view.flags.writeable = False
         return view
-    if isinstance(argument, tuple):
-        return argument._make(map(_read_only, argument))  # type: ignore[attr-defined]
+    if isinstance(argument, tuple):  # a named tuple of arrays
+        return type(argument)(*map(_read_only, argument))
     return argument

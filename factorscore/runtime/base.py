@@ -4,20 +4,14 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from importlib import import_module
 from typing import Any, Self, TypeVar
 
-from factorscore.kernels.jit import nothing_is_cached
+from factorscore.kernels.jit import needs_compiling
 from factorscore.runtime.graph import Node, PerBlock, tree
 from factorscore.runtime.progress import Progress
 from factorscore.runtime.sums import add_all
 
 T = TypeVar("T")
-
-
-def needs_compiling() -> bool:
-    import_module("factorscore.kernels.nmf")
-    return nothing_is_cached()
 
 
 class Runtime(ABC):

@@ -15,8 +15,9 @@ from dask.utils import key_split
 from distributed import Client, Future, KilledWorker
 
 from factorscore.errors import InputError, RunError
+from factorscore.kernels.jit import needs_compiling
 from factorscore.runtime import preflight
-from factorscore.runtime.base import Runtime, needs_compiling
+from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, ancestry, collection_tasks
 from factorscore.runtime.progress import Progress
 
