@@ -1,60 +1,90 @@
-"""Options from a TOML file. They go through the same parser as flags, which override them."""
+"""Options from TOML files. They go through the same parser as flags, which override them."""
 
 import difflib
 import tomllib
 from pathlib import Path
 from typing import Any
 
-from factorscore.cli.arguments import PLACES, Parser
+from factorscore.cli.options import PLACES
+from factorscore.cli.parser import Parser
 from factorscore.errors import InputError
 
+Parsed = dict[str, Any]  # options by name, before a command gives them their types
 
-def with_config(parser: Parser, flags: dict[str, Any]) -> dict[str, Any]:
-    if not (path := flags.pop("config", None)):
-        return flags
+
+def with_configs(parser: Parser, flags: Parsed) -> Parsed:
+    """Each file overrides those before it, but adds to their lists of gates and patterns."""
+    options: Parsed = {}
+    for path in flags.pop("config", []):
+        later = _read(parser, path)
+        for name in parser.repeatable & later.keys() & options.keys():
+            later[name] = options[name] + [
+                item for item in later[name] if item not in options[name]
+            ]
+        options = _overridden(options, later)
+    return _overridden(options, flags)
+
+
+def _overridden(earlier: Parsed, later: Parsed) -> Parsed:
+    """A place to run replaces any other, along with what applies only to that one."""
+    replaced: list[str] = []
+    if any(place in later for place in PLACES):
+        replaced += PLACES
+        if "workers" not in later:
+            replaced.append("memory_limit")
+    return {name: value for name, value in earlier.items() if name not in replaced} | later
+
+
+def _read(parser: Parser, path: str) -> Parsed:
     try:
         table = tomllib.loads(Path(path).read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
+    except OSError as error:
+        raise InputError(f"Cannot read the config file {path!r}: {error.strerror}.") from None
+    except ValueError as error:
         raise InputError(
-            f"Cannot read {path} as TOML: {cause}. Put regular expressions in single quotes."
+            f"Cannot read {path} as TOML: {error}. Put regular expressions in single quotes."
         ) from None
-    options: dict[str, Any] = {}
+    options: Parsed = {}
     for key, value in table.items():
         try:
-            options |= vars(parser.parse_args(_as_flags(parser, key, value)))
+            options |= _parse_entry(parser, key, value)
         except InputError as error:
             raise InputError(f"In {path}: {error}") from None
-    if any(place in flags for place in PLACES):
-        options = {key: value for key, value in options.items() if key not in PLACES}
-        if "workers" not in flags:
-            options.pop("memory_limit", None)
     if sum(place in options for place in PLACES) > 1:
         raise InputError(f"In {path}: give only one of scheduler, scheduler-file and workers.")
-    return options | flags
+    return options
 
 
-def _as_flags(parser: Parser, key: str, value: Any) -> list[str]:
-    name, known = key.replace("_", "-"), sorted(set(parser.options) - {"config"})
-    if name not in known:
-        close = difflib.get_close_matches(name, known, 1)
-        raise InputError(
-            f"Unknown key {key!r}. "
-            + (f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(known)}.")
-        )
-    nargs = parser.options[name].nargs
-    if (nargs == 0) != isinstance(value, bool):
-        raise InputError(
-            f"{key} takes {'true or false' if nargs == 0 else 'a value, not true or false'}."
-        )
-    if nargs == 0:
-        return [f"--{name}"] * value
-    items = (
-        [f"{ours}={theirs}" for ours, theirs in value.items()] if isinstance(value, dict) else value
-    )
-    values = list(map(str, items if isinstance(items, list) else [items]))
-    if nargs:
-        return ["--" if name == "corpus" else f"--{name}", *values]
-    if len(values) != 1 and name not in ("exclude", "require"):
+def _parse_entry(parser: Parser, key: str, value: object) -> Parsed:
+    name = key.replace("-", "_")
+    if name not in parser.options or name == "config":
+        raise _unknown_key(parser, key)
+    action = parser.options[name]
+    if action.nargs == 0:
+        if not isinstance(value, bool):
+            raise InputError(f"{key} takes true or false.")
+        return {name: value}
+    if isinstance(value, bool):
+        raise InputError(f"{key} takes a value, not true or false.")
+    words = _words(value)
+    flag = action.option_strings[0] if action.option_strings else "--"
+    if action.nargs:
+        return vars(parser.parse_args([flag, *words]))
+    if len(words) != 1 and name not in parser.repeatable:
         raise InputError(f"{key} takes one value.")
-    return [f"--{name}={text}" for text in values]
+    return vars(parser.parse_args([f"{flag}={word}" for word in words]))
+
+
+def _words(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{ours}={theirs}" for ours, theirs in value.items()]
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    return [str(value)]
+
+
+def _unknown_key(parser: Parser, key: str) -> InputError:
+    known = sorted(name.replace("_", "-") for name in parser.options if name != "config")
+    close = difflib.get_close_matches(key.replace("_", "-"), known, 1)
+    mend = f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(known)}."
+    return InputError(f"Unknown key {key!r}. {mend}")

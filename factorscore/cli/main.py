@@ -1,71 +1,42 @@
 """The entry point: parse, run a command, and turn how it ended into an exit status."""
 
-import atexit
 import logging
-import os
-import signal
+import shlex
 import sys
-import threading
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
-from factorscore.cli.arguments import build_parsers
-from factorscore.cli.config import with_config
+from factorscore.cli.commands import COMMANDS
+from factorscore.cli.config import with_configs
 from factorscore.cli.memory import return_freed_memory
+from factorscore.cli.parser import Parser
+from factorscore.cli.process import Process, Stopped
 from factorscore.cli.spelling import as_flags
+from factorscore.cli.status import BAD_INPUT, BROKEN_PIPE, DONE, FAILED, SIGNALLED
+from factorscore.cli.streams import write_error, writing_out
 from factorscore.display.text import printable
 from factorscore.errors import InputError, RunError, without_secrets
-
-FAILED, BAD_INPUT = 1, 2
-_MODULES = dict.fromkeys(("demo", "score", "sweep", "generate"), "fitting")
-
-
-class Stopped(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM. Its argument is the signal."""
-
-    handled = False
-
-    def __del__(self) -> None:
-        """One that is raised inside a finaliser, or in a library that swallows it, comes again."""
-        if not Stopped.handled:
-            threading.Timer(0.05, os.kill, (os.getpid(), self.args[0])).start()
+from factorscore.version import VERSION
 
 
 def main() -> NoReturn:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.unraisablehook = lambda lost: (
-        None if lost.exc_type is Stopped else sys.__unraisablehook__(lost)
-    )
+    process = Process()
     return_freed_memory()
-    logging.disable()  # libraries log tracebacks, and URLs with credentials; we say what went wrong ourselves
-    status = run(sys.argv[1:])
-    with suppress(OSError):
-        sys.stdout.flush()
-        sys.stderr.flush()
-    # An ordinary exit would wait for tasks that still run on threads. Temporary files must go all the same.
-    atexit._run_exitfuncs()
-    os._exit(status)
+    # Libraries log tracebacks, and URLs with credentials. We say what went wrong ourselves.
+    logging.disable()
+    process.exit(run(sys.argv[1:]))
 
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        parser, commands = build_parsers()
-        flags = vars(parser.parse_args(arguments or ["--help"]))
-        name = flags.pop("command")
-        options = with_config(commands[name], flags)
-        return getattr(import_module(f"factorscore.cli.{_MODULES.get(name, 'reading')}"), name)(
-            options, arguments
-        )
+        return _run_command(arguments)
     except InputError as error:
-        return _fail(error, BAD_INPUT)
+        return _fail(_respelt(error, arguments), BAD_INPUT)
     except RunError as error:
-        return _fail(error, FAILED)
+        return _fail(_respelt(error, arguments), FAILED)
     except MemoryError:
         return _fail(
             "Out of memory. Use --workers with --memory-limit, which spill to disk, or a cluster.",
@@ -73,22 +44,61 @@ def run(arguments: Sequence[str]) -> int:
         )
     except Stopped as stopped:
         Stopped.handled = True
-        return _fail("Stopped. With --out, the same command resumes.", 128 + stopped.args[0])
+        return _fail("Stopped. With --out, the same command resumes.", SIGNALLED + stopped.args[0])
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        return 128 + 13
+        return BROKEN_PIPE
     except Exception:
-        sys.stderr.write(without_secrets(traceback.format_exc()))
+        write_error(without_secrets(traceback.format_exc()))
         return _fail(
             "This is a fault in factorscore. Please report it, with the lines above.", FAILED
         )
 
 
-def _stop(number: int, frame: object) -> NoReturn:
-    raise Stopped(number)
+def _run_command(arguments: Sequence[str]) -> int:
+    parser, commands = build_parsers()
+    with writing_out():
+        try:
+            flags = vars(parser.parse_args(arguments or ["--help"]))
+        except SystemExit:  # it has printed the help or the version
+            return DONE
+    name = flags.pop("command")
+    options = with_configs(commands[name], flags)
+    options["command_line"] = shlex.join(["factorscore", *map(without_secrets, arguments)])
+    return _module(name).run(options)
 
 
-def _fail(message: object, status: int) -> int:
-    options = {name for command in build_parsers()[1].values() for name in command.options}
-    text = as_flags(without_secrets(message), options)
-    print(f"factorscore: {printable(text)}", file=sys.stderr)
+def build_parsers() -> tuple[Parser, dict[str, Parser]]:
+    """The whole command line's parser, and each command's by name."""
+    parser = Parser(
+        prog="factorscore",
+        description="Find the groups of fields that legacy code uses together, "
+        "and score how far to trust them.",
+        epilog="Exit status: 0 done, 1 the run failed, 2 bad arguments or input, "
+        "3 a requirement was not met.",
+    )
+    parser.add_argument("--version", action="version", version=f"factorscore {VERSION}")
+    group = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = {}
+    for name in COMMANDS:
+        module = _module(name)
+        commands[name] = group.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_options(commands[name])
+    return parser, commands
+
+
+def _module(command: str) -> ModuleType:
+    return import_module(f"factorscore.cli.commands.{command}")
+
+
+def _respelt(error: Exception, arguments: Sequence[str]) -> str:
+    """In the command's own options, and in those of `score`, on which any message may advise."""
+    _, commands = build_parsers()
+    options = commands["score"].options
+    if arguments and arguments[0] in commands:
+        options = options | commands[arguments[0]].options
+    return as_flags(str(error), options, typed=arguments)
+
+
+def _fail(message: str, status: int) -> int:
+    write_error(f"factorscore: {printable(without_secrets(message))}\n")
     return status

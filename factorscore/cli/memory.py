@@ -1,4 +1,4 @@
-"""Allocator settings for our own process. A library may not make them, so only the command line does."""
+"""Allocator settings for our own process. A library may not make them, so only the command does."""
 
 import ctypes
 import os
@@ -8,7 +8,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def return_freed_memory() -> None:
-    """Otherwise Arrow, and each thread's heap, keep what they once held, which adds a third to the peak."""
+    """Otherwise Arrow and each thread's heap keep what they once held: a third more at the peak."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt

@@ -1,78 +1,20 @@
-"""Results go to stdout, and progress to stderr: bars on a terminal, timestamped lines elsewhere."""
+"""Results on stdout: drawn, or as JSON."""
 
 import json
 import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable
 
-import rich.progress
 from rich.console import Console, RenderableType
 
-from factorscore.display.terminal import PLAIN_WIDTH, plain, show
-from factorscore.display.text import printable
-from factorscore.runtime.progress import Progress, Step
-
-NOT_MET = 3  # the exit status
-
-Options = dict[str, Any]
+from factorscore.cli.streams import write_out, writing_out
+from factorscore.display.terminal import PLAIN_WIDTH, show
 
 
-def taken(options: Options, *names: str) -> Options:
-    """Those of these options that were given."""
-    return {name: options[name] for name in names if name in options}
+def print_json(document: object) -> None:
+    write_out(json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
-def emit(options: Options, document: object, parts: Iterable[RenderableType]) -> None:
-    if options.get("json"):
-        print(json.dumps(document, indent=1, allow_nan=False))
-    else:
-        show(Console(width=None if sys.stdout.isatty() else PLAIN_WIDTH, highlight=False), parts)
-
-
-class _Lines(Progress):
-    def say(self, text: str) -> None:
-        sys.stderr.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {printable(text)}\n")
-
-
-class _Bars(Progress):
-    def __init__(self, bars: rich.progress.Progress) -> None:
-        self.bars = bars
-
-    def say(self, text: str) -> None:
-        self.bars.console.print(plain(text, "dim"))
-
-    def start(self, label: str, parts: int | None = None) -> Step:
-        return _Bar(self.bars, label, parts)
-
-
-class _Bar(Step):
-    def __init__(self, bars: rich.progress.Progress, label: str, parts: int | None) -> None:
-        self._bars, self._task = bars, bars.add_task(label, total=parts, note="")
-
-    def note(self, words: str) -> None:
-        self._bars.update(self._task, note=words)
-
-    def advance(self, parts: int = 1) -> None:
-        self._bars.advance(self._task, parts)
-
-    def finish(self) -> None:
-        self._bars.update(self._task, total=1, completed=1, note="")
-
-
-@contextmanager
-def progress_on_stderr() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield _Lines()
-        return
-    columns = (
-        "{task.description}",
-        rich.progress.BarColumn(),
-        rich.progress.TimeElapsedColumn(),
-        "[dim]{task.fields[note]}",
-    )
-    with rich.progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bars:
-        yield _Bars(bars)
+def print_drawn(parts: Iterable[RenderableType]) -> None:
+    console = Console(width=None if sys.stdout.isatty() else PLAIN_WIDTH, highlight=False)
+    with writing_out():
+        show(console, parts)

@@ -1,0 +1,34 @@
+"""Set two stored results side by side; exit 3 on an alarm."""
+
+from factorscore.cli.options import CommandOptions, LimitOptions, add_limits, given
+from factorscore.cli.parser import Parser
+from factorscore.cli.status import DONE, NOT_MET
+
+
+class Options(CommandOptions, LimitOptions):
+    old: str
+    new: str
+
+
+def add_options(parser: Parser) -> None:
+    section = parser.section("arguments")
+    section.add("old", "OLD", "a results folder")
+    section.add("new", "NEW", "a results folder")
+    section.switch("--json", "print the comparison as JSON")
+    add_limits(section)
+
+
+def run(options: Options) -> int:
+    from factorscore.cli.output import print_drawn, print_json
+    from factorscore.display.terminal import draw
+    from factorscore.monitoring.comparison import compare
+    from factorscore.store.loading import load
+
+    old = load(options["old"], loadings=False)
+    new = load(options["new"], loadings=False)
+    comparison = compare(old, new, **given(options, LimitOptions))
+    if options.get("json"):
+        print_json(comparison.to_dict() | {"passed": comparison.passed})
+    else:
+        print_drawn(draw(comparison))
+    return DONE if comparison.passed else NOT_MET

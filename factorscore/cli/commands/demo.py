@@ -1,0 +1,26 @@
+"""Score a small made-up bank, and show its factors."""
+
+from factorscore.cli.commands.score import Options, score_corpus
+from factorscore.cli.parser import Parser
+
+FACTORS = 10
+
+
+def add_options(parser: Parser) -> None:
+    section = parser.section("output")
+    section.add("--out", "DIR", "store the result and its report")
+    section.switch("--json", "print the scorecard as JSON")
+
+
+def run(options: Options) -> int:
+    import dask
+
+    from factorscore.corpus.corpus import read_corpus
+    from factorscore.datasets.bank import bank
+    from factorscore.pipeline.settings import Settings
+
+    corpus = read_corpus(*bank(range(1), seed=0))
+    corpus.title = "A made-up bank"
+    options["show"] = FACTORS
+    with dask.config.set({"scheduler-address": None}):
+        return score_corpus(corpus, Settings.checked([(4, FACTORS)]), options)

@@ -1,0 +1,124 @@
+"""Factorise a corpus, and print its scorecard and factors."""
+
+from typing import TYPE_CHECKING, cast
+
+from factorscore.cli import options as shared
+from factorscore.cli.options import given
+from factorscore.cli.parser import Parser, whole_number
+from factorscore.cli.status import DONE, NOT_MET
+from factorscore.errors import InputError
+
+if TYPE_CHECKING:
+    from factorscore.corpus.corpus import Corpus
+    from factorscore.pipeline.settings import K, Settings
+
+
+class JobOptions(shared.LimitOptions, total=False):
+    out: str
+    require: list[str]
+    against: str
+    accept: bool
+
+
+class Options(
+    shared.CommandOptions,
+    shared.InputOptions,
+    shared.ModelOptions,
+    shared.ClusterOptions,
+    JobOptions,
+    total=False,
+):
+    min_occurrences: list[int]
+    k: list["K"]
+    overall: bool
+    show: int
+
+
+def add_options(parser: Parser) -> None:
+    shared.add_input(parser)
+    section = parser.section("rounds")
+    section.add(
+        "--min-occurrences",
+        "N",
+        "a round admits the columns that N paragraphs use (default: 4 2)",
+        type=int,
+        nargs="+",
+    )
+    section.add(
+        "--k",
+        "K",
+        "factors in each round: a number, auto or per-program (default: 30 10)",
+        type=_k,
+        nargs="+",
+    )
+    section.switch("--overall", "also score the recipe as a whole, with one more chain of fits")
+    shared.add_model(parser)
+
+    section = parser.section("output")
+    section.add("--out", "DIR", "store the result in a folder or at a URL; a rerun resumes from it")
+    section.switch("--json", "print the scorecard as JSON, and nothing else")
+    section.add("--show", "N", "factors to print for each round (default: 8)", type=whole_number)
+
+    section = parser.section("gates, which exit with status 3")
+    section.add(
+        "--require",
+        "TEST",
+        "such as 'auc>=0.85', or '2:auc>=0.6' for round 2; repeatable",
+        action="append",
+    )
+    section.add("--against", "DIR", "compare with the last run there that passed its gates")
+    section.switch("--accept", "the change is meant: make this run the reference")
+    shared.add_limits(section)
+    shared.add_cluster(parser)
+
+
+def _k(text: str) -> "K":
+    """The settings refuse a word that is no way to choose k."""
+    return int(text) if text.removeprefix("-").isdecimal() else cast("K", text)
+
+
+def run(options: Options) -> int:
+    from factorscore.cli.opening import open_corpus
+    from factorscore.pipeline.settings import Settings
+
+    settings = Settings.checked(
+        _rounds(options),
+        overall=options.get("overall", False),
+        **given(options, shared.ModelOptions),
+    )
+    return score_corpus(open_corpus(options), settings, options)
+
+
+def _rounds(options: Options) -> list[tuple[int, "K"]]:
+    """When only one of the two lists is given, the other takes as many of its defaults."""
+    from factorscore.pipeline.settings import DEFAULT_ROUNDS
+
+    thresholds = options.get("min_occurrences")
+    ks = options.get("k")
+    usual = DEFAULT_ROUNDS[: len(thresholds or ks or DEFAULT_ROUNDS)]
+    thresholds = thresholds or [threshold for threshold, _ in usual]
+    ks = ks or [k for _, k in usual]
+    if len(thresholds) != len(ks):
+        raise InputError(
+            f"--min-occurrences has {len(thresholds)} values and --k has {len(ks)}. "
+            "Give one of each for every round."
+        )
+    return list(zip(thresholds, ks, strict=True))
+
+
+def score_corpus(corpus: "Corpus", settings: "Settings", options: Options) -> int:
+    from factorscore.cli.opening import open_runtime
+    from factorscore.cli.outcome import draw_outcome, log_lines
+    from factorscore.cli.output import print_drawn, print_json
+    from factorscore.job import Job
+
+    job = Job(corpus, settings, command=options["command_line"], **given(options, JobOptions))
+    with job, open_runtime(options) as runtime:
+        outcome = job.run(runtime)
+        for line in log_lines(outcome):
+            runtime.progress.say(line)
+    if options.get("json"):
+        print_json(outcome.card)
+    else:
+        print_drawn(draw_outcome(outcome, options.get("show"), options.get("out")))
+    return DONE if outcome.passed else NOT_MET

@@ -1,0 +1,138 @@
+"""The options that several commands share. Each group has its type, and a function that adds it."""
+
+from collections.abc import Mapping
+from typing import TypedDict, TypeVar, cast
+
+from factorscore.cli.parser import Parser, Section, whole_number
+
+PLACES = ("scheduler", "scheduler_file", "workers")
+
+Group = TypeVar("Group", bound=Mapping[str, object])
+
+
+def given(options: Mapping[str, object], group: type[Group]) -> Group:
+    """Those of a group's options that were given, to pass on as keyword arguments."""
+    return cast(Group, {name: options[name] for name in group.__annotations__ if name in options})
+
+
+class CommandOptions(TypedDict, total=False):
+    command_line: str  # as it was typed, without credentials
+    json: bool
+
+
+class StoredOptions(CommandOptions):
+    results: str
+
+
+def add_results(parser: Parser) -> Section:
+    section = parser.section("arguments")
+    section.add("results", "RESULTS", "a folder or URL that `score --out` wrote")
+    return section
+
+
+class ReadingOptions(TypedDict, total=False):
+    """Those that go to `read_corpus` as they are."""
+
+    classes: str
+    exclude: list[str]
+    field_scope: str
+    encoding: str
+    block_entries: int
+
+
+class InputOptions(ReadingOptions, total=False):
+    corpus: list[str]
+    columns: list[str]
+
+
+def add_input(parser: Parser) -> None:
+    parser.usage = "%(prog)s CORPUS [options]"
+    section = parser.section("input")
+    section.add(
+        "corpus",
+        "CORPUS",
+        "a usage table (parquet or CSV: file, folder, glob or URL), or a corpus folder",
+        nargs="*",
+    )
+    section.add("--classes", "PATH", "a table of field and class: fields that hold one datum")
+    section.add("--exclude", "REGEX", "drop the fields that match; repeatable", action="append")
+    section.add(
+        "--field-scope",
+        "SCOPE",
+        "global (default), or program to keep equal names in different programs apart",
+    )
+    section.add(
+        "--columns",
+        "NAME=HEADER",
+        "your header for program, paragraph, field, count or class",
+        action="extend",
+        nargs="+",
+    )
+    section.add("--encoding", "NAME", "of CSV files (default: utf-8)")
+    section.add(
+        "--block-entries", "N", "the size of a block of programs (default: 5000000)", type=int
+    )
+    section.add(
+        "--config",
+        "FILE",
+        "a TOML file of options, which flags override; repeatable",
+        action="append",
+    )
+
+
+class ModelOptions(TypedDict, total=False):
+    model: str
+    solver: str
+    seed: int
+    max_iter: int
+
+
+def add_model(parser: Parser) -> None:
+    section = parser.section("model")
+    section.add("--model", "NAME", "for the last round: nmf (default), pca or word2vec")
+    section.add("--solver", "NAME", "for pca: alternating (default) or sgd")
+    section.add("--seed", "N", "default: 42", type=int)
+    section.add("--max-iter", "N", "for each fit (default: 500)", type=int)
+
+
+class LimitOptions(TypedDict, total=False):
+    count_drop: float
+    auc_drop: float
+
+
+def add_limits(section: Section) -> None:
+    section.add(
+        "--count-drop",
+        "SHARE",
+        "the fall in programs or entries that is an alarm (default: 0.05)",
+        type=float,
+    )
+    section.add("--auc-drop", "SIZE", "the fall in AUC that may be one (default: 0.02)", type=float)
+
+
+class ClusterOptions(TypedDict, total=False):
+    scheduler: str
+    scheduler_file: str
+    workers: int
+    memory_limit: str
+    wait: float
+
+
+def add_cluster(parser: Parser) -> None:
+    section = parser.section(
+        "where to run (default: DASK_SCHEDULER_ADDRESS if it is set, else this machine's threads)",
+        exclusive=True,
+    )
+    section.add("--scheduler", "ADDRESS", "your Dask scheduler")
+    section.add("--scheduler-file", "FILE", "the file that your Dask scheduler wrote")
+    section.add("--workers", "N", "start this many worker processes here", type=whole_number)
+    section = parser.section("workers")
+    section.add(
+        "--memory-limit", "SIZE", "for each of --workers, such as 4GB; past it they spill to disk"
+    )
+    section.add(
+        "--wait",
+        "SECONDS",
+        "for a first worker (default: 30), and for the scheduler file (default: 10)",
+        type=float,
+    )
