@@ -14,7 +14,7 @@ import pytest
 import yaml
 from support import run_command
 
-from factorscore.cli.arguments import build_parsers
+from factorscore.cli.main import build_parsers
 
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = os.environ | {
