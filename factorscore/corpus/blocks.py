@@ -1,19 +1,19 @@
 """A corpus as blocks of whole programs."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
+import sparse
 
-from factorscore.corpus.directory import CLASS
+from factorscore.corpus.lookup import CLASS
 from factorscore.corpus.plan import Plan
 from factorscore.kernels.hashing import mix
 from factorscore.kernels.rows import add_rows, from_sorted, keep_cells
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import PerBlock, each
+from factorscore.runtime.graph import Node, PerBlock, each
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.sums import SomeRows
 
@@ -26,7 +26,7 @@ class Layout(Sized):
     """
 
     index: int  # among the blocks
-    run: range  # the blocks that its programs lie in: several only if it is part of one that is cut
+    run: range  # the blocks that its programs lie in: several only for a program that is cut
     row_hash: np.ndarray
     program_of_row: np.ndarray
     program_hash: np.ndarray
@@ -36,9 +36,7 @@ class Layout(Sized):
     name_rank: np.ndarray
     occurrences: np.ndarray
     joins: np.ndarray  # it is a class column
-    owned: (
-        np.ndarray
-    )  # false in all blocks but one that have a shared column, so that it counts once
+    owned: np.ndarray  # true in just one of the blocks that have a column, so that it counts once
     program_columns: sp.csr_array  # programs × columns
 
     @property
@@ -63,14 +61,16 @@ class Layout(Sized):
 
     def select(self, columns: np.ndarray) -> "Layout":
         """The layout of just the columns that are true."""
-        names = ("label", "column_hash", "name_rank", "occurrences", "joins", "owned")
-        kept: dict[str, Any] = {name: getattr(self, name)[columns] for name in names}
-        shared_ids = self.shared_ids[columns[: self.shared]]
         return replace(
             self,
-            shared_ids=shared_ids,
+            shared_ids=self.shared_ids[columns[: self.shared]],
+            label=self.label[columns],
+            column_hash=self.column_hash[columns],
+            name_rank=self.name_rank[columns],
+            occurrences=self.occurrences[columns],
+            joins=self.joins[columns],
+            owned=self.owned[columns],
             program_columns=select_columns(self.program_columns, columns),
-            **kept,
         )
 
 
@@ -107,34 +107,24 @@ class Block(Sized):
     @classmethod
     def unnamed(cls, X: sp.csr_array) -> "Block":
         """Any matrix as the one block of one program, with positions for names."""
-        rows, columns = (np.arange(size, dtype=np.uint64) for size in X.shape)
-        place, every, program_columns = (
-            columns.astype(np.int32),
-            np.ones(len(columns), bool),
-            sp.csr_array(np.ones((1, len(columns)))),
+        height, width = X.shape
+        positions = np.arange(width, dtype=np.int32)
+        layout = Layout(
+            index=0,
+            run=range(1),
+            row_hash=np.arange(height, dtype=np.uint64),
+            program_of_row=np.zeros(height, np.int32),
+            program_hash=np.zeros(min(height, 1), np.uint64),
+            shared_ids=np.zeros(0, np.int32),
+            label=positions,
+            column_hash=np.arange(width, dtype=np.uint64),
+            name_rank=positions,
+            occurrences=np.bincount(X.indices, minlength=width),
+            joins=np.zeros(width, bool),
+            owned=np.ones(width, bool),
+            program_columns=sp.csr_array(np.ones((1, width))),
         )
-        occurrences, program = (
-            np.bincount(X.indices, minlength=len(columns)),
-            np.zeros(len(rows), np.int32),
-        )
-        return cls(
-            X,
-            Layout(
-                0,
-                range(1),
-                rows,
-                program,
-                rows[:1],
-                place[:0],
-                place,
-                columns,
-                place,
-                occurrences,
-                ~every,
-                every,
-                program_columns,
-            ),
-        )
+        return cls(X, layout)
 
 
 @dataclass(frozen=True)
@@ -148,13 +138,20 @@ class Counts:
     joined_by_class: int  # columns with two or more programs
     joined_by_name: int
     excluded: dict[str, int] = field(default_factory=dict)  # fields, by pattern
+    has_access: bool = False  # the usage table says how fields are used
+    has_store: bool = False  # and some of its rows say `store`
+    ignored_access: str | None = None  # if an `access` column was ignored, a value that shows why
 
 
 @dataclass(frozen=True)
 class Blocks:
-    """A corpus, held by a runtime."""
+    """A corpus, held by a runtime.
 
-    chunks: PerBlock  # of corpus.matrix: sparse.COO, as wide as the whole matrix
+    In `members`, `access` and `named`, an entry is a place in `open_chunk(...).X.data`, a column is
+    one of that X, and a program is a place in `Labels.programs`.
+    """
+
+    chunks: PerBlock[sparse.COO]  # of corpus.matrix, as wide as the whole matrix
     layouts: PerBlock[Layout]
     labels: PerBlock[Labels]
     plan: Plan
@@ -163,12 +160,25 @@ class Blocks:
     counts: Counts
     fingerprint: str  # of the cells and the columns' programs, whatever the files and blocks
     block_fingerprints: tuple[int, ...]
+    # The member `field` that a `program` uses for a class `column`, and in how many of this
+    # block's `paragraphs`. The rows are in no order.
+    members: PerBlock[pa.Table]
+    # Each entry's strongest access, as int8: UNKNOWN, READ, WRITE or STORE. None without any.
+    access: PerBlock[np.ndarray] | None = None
+    # The distinct pairs of `entry` and `named`, in that order. None without a `named` column.
+    named: PerBlock[pa.Table] | None = None
+
+    def nodes(self) -> list[Node]:
+        """All that the runtime holds for this corpus."""
+        details = [*(self.access or []), *(self.named or [])]
+        return [*self.chunks, *self.layouts, *self.labels, *self.members, *details]
 
     def admitted_columns(self, runtime: Runtime) -> dict[int, int]:
         """Each number of columns that a threshold admits, and the least such threshold."""
-        counts = runtime.total(each(_count_occurrences, self.layouts))
-        widths = np.cumsum(counts.values[::-1])[::-1]
-        return dict(zip(widths.tolist(), [1, *(counts.numbers[:-1] + 1).tolist()], strict=True))
+        histogram = runtime.total(each(_count_occurrences, self.layouts))
+        widths = np.cumsum(histogram.values[::-1])[::-1].tolist()
+        thresholds = [1, *(histogram.numbers[:-1] + 1).tolist()]
+        return dict(zip(widths, thresholds, strict=True))
 
 
 def _count_occurrences(layout: Layout) -> SomeRows:
@@ -179,17 +189,17 @@ def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
     """The columns that are true."""
     inside = keep_cells(matrix, columns[matrix.indices])
     place = np.cumsum(columns, dtype=np.int32) - 1
-    return sp.csr_array(
-        (inside.data, place[inside.indices], inside.indptr), (matrix.shape[0], int(columns.sum()))
-    )
+    shape = (matrix.shape[0], int(columns.sum()))
+    return sp.csr_array((inside.data, place[inside.indices], inside.indptr), shape)
 
 
-def open_chunk(chunk: Any, layout: Layout) -> Block:
+def open_chunk(chunk: sparse.COO, layout: Layout) -> Block:
     """A chunk of the corpus matrix, narrowed to its block's columns."""
     row, column = chunk.coords
     width = len(layout.label)
     if width < chunk.shape[1] and len(column):
-        is_shared = column <= (layout.shared_ids[-1] if layout.shared else -1)
+        last_shared = layout.shared_ids[-1] if layout.shared else -1
+        is_shared = column <= last_shared
         # Every private column is used in its block, so the highest number is the last column's.
         local = column - (column.max() - width + 1)
         local[is_shared] = np.searchsorted(layout.shared_ids, column[is_shared])

@@ -1,7 +1,7 @@
 """The way from clean tables to blocks."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +10,11 @@ import scipy.sparse as sp
 import sparse
 
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
-from factorscore.corpus.columns import Draft, draft_blocks, find_shared
-from factorscore.corpus.directory import CLASS, Exclusion, Tally, look_up_fields
+from factorscore.corpus.columns import LocalBlock, find_shared, make_local_blocks
+from factorscore.corpus.details import Survey, by_entry, renumber
+from factorscore.corpus.lookup import CLASS, Exclusion, LookupCounts, look_up_fields
 from factorscore.corpus.plan import Plan
-from factorscore.corpus.tables.frames import Table, to_arrow
+from factorscore.corpus.tables.frames import Table
 from factorscore.corpus.uses import gather_blocks
 from factorscore.errors import InputError
 from factorscore.io import names
@@ -21,152 +22,205 @@ from factorscore.io.names import codes_of, contiguous, flags
 from factorscore.kernels.hashing import mix, salt
 from factorscore.kernels.rows import reorder_columns, row_of_each
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import PerBlock, by_block, call, each, partitions
+from factorscore.runtime.graph import PerBlock, by_block, call, each
 from factorscore.runtime.sums import add_all
 
 
-class _Census(NamedTuple):
-    programs: list[int]  # the hashes of a cut program, which several blocks may report
-    whole_programs: int
+class _BlockCounts(NamedTuple):
+    cut_programs: list[int]  # their hashes, since several blocks report each
+    uncut_programs: int
     paragraphs: int
-    private: int
+    private_columns: int
     entries: int
     joined_by_class: int
     joined_by_name: int
     fingerprint: int
 
 
+class _FinishedBlock(NamedTuple):
+    cells: sp.csr_array
+    layout: Layout
+    labels: Labels
+    counts: _BlockCounts
+    members: pa.Table
+    access: np.ndarray | None
+    named: pa.Table | None
+
+
+class _ColumnTotals(NamedTuple):
+    """What the whole matrix says of each column of one block."""
+
+    shared_id: np.ndarray  # -1 for a private column
+    occurrences: np.ndarray
+    programs: np.ndarray
+    owned: np.ndarray
+
+
 def build_blocks(
-    runtime: Runtime, usage: Table, classes: Table | None, exclusion: Exclusion, size: int
+    runtime: Runtime, usage: Table, classes: Table | None, exclusion: Exclusion, block_entries: int
 ) -> Blocks:
-    plan, uses = gather_blocks(runtime, each(to_arrow, partitions(usage.frame)), size)
-    members = each(to_arrow, partitions(classes.frame)) if classes else PerBlock()
+    # Each `del` lets the workers free a stage's results.
+    plan, uses, survey = gather_blocks(runtime, usage.parts(), block_entries)
     shards = min(plan.blocks, math.ceil(2 * math.sqrt(plan.blocks)))
-    answers, claims, tallies = look_up_fields(uses, members, exclusion, plan, shards)
-    drafts, tallies = runtime.keep_all(draft_blocks(uses, answers, claims, plan), tallies)
-    del uses, answers, claims
-    tally = runtime.total(tallies)
-    _check_classes_apply(tally)
-    shared = find_shared(drafts, plan, shards)
-    settled = each(_settle, drafts, shared, by_block(range(plan.blocks)), plan)
-    cells, layouts, labels, censuses, width = runtime.keep_all(
-        *map(settled.part, range(4)), [call(len, shared)]
-    )
-    del drafts, settled, shared
-    shared_columns, *each_block = runtime.fetch_all([*width, *censuses])
-    counts = _count(
-        add_all(each_block),
-        shared_columns,
-        dict(zip(exclusion.patterns, tally.dropped.tolist(), strict=True)),
-    )
-    firsts = np.cumsum([shared_columns, *(census.private for census in each_block)]).tolist()
-    chunks = runtime.keep(each(_make_chunk, cells, layouts, by_block(firsts[:-1]), counts.columns))
-    fingerprints = tuple(census.fingerprint for census in each_block)
-    heights = tuple(census.paragraphs for census in each_block)
-    fingerprint = f"{sum(fingerprints) % 2**64:016x}"
+    members = classes.parts() if classes else PerBlock()
+    lookup = look_up_fields(uses, members, exclusion, plan, shards)
+    local, lookup_counts = runtime.keep_all(make_local_blocks(uses, lookup, plan), lookup.counts)
+    del uses, lookup
+    looked_up = runtime.total(lookup_counts)
+    _check_classes_apply(looked_up)
+
+    shared = find_shared(local, plan, shards)
+    finished = each(_finish_block, local, shared, by_block(range(plan.blocks)), plan)
+    wanted = ["cells", "layout", "labels", "counts", "members", *survey.columns]
+    parts = [finished.part(_FinishedBlock._fields.index(name)) for name in wanted]
+    shared_count, *parts = runtime.keep_all([call(len, shared)], *parts)
+    kept = dict(zip(wanted, parts, strict=True))
+    del local, finished, shared
+
+    shared_columns, *block_counts = runtime.fetch_all([*shared_count, *kept["counts"]])
+    excluded = dict(zip(exclusion.patterns, looked_up.excluded.tolist(), strict=True))
+    counts = _count_corpus(add_all(block_counts), shared_columns, excluded, survey)
+    widths = [shared_columns, *(block.private_columns for block in block_counts)]
+    first_private = by_block(np.cumsum(widths[:-1]).tolist())
+    chunks = each(_make_chunk, kept["cells"], kept["layout"], first_private, counts.columns)
+    fingerprints = tuple(block.fingerprint for block in block_counts)
     return Blocks(
-        chunks, layouts, labels, plan, heights, shared_columns, counts, fingerprint, fingerprints
+        chunks=runtime.keep(chunks),
+        layouts=kept["layout"],
+        labels=kept["labels"],
+        plan=plan,
+        heights=tuple(block.paragraphs for block in block_counts),
+        shared_columns=shared_columns,
+        counts=counts,
+        fingerprint=f"{sum(fingerprints) % 2**64:016x}",
+        block_fingerprints=fingerprints,
+        members=kept["members"],
+        access=kept.get("access"),
+        named=kept.get("named"),
     )
 
 
-def _check_classes_apply(tally: Tally) -> None:
-    if tally.members and not tally.members_used:
+def _check_classes_apply(counts: LookupCounts) -> None:
+    if counts.members and not counts.members_used:
         raise InputError(
-            f"None of the {tally.members:,} fields of the classes table occurs in the usage table. "
-            "Write them as the usage table does, in the same letter case and with the same PROGRAM: prefix."
+            f"None of the {counts.members:,} fields of the classes table occurs in the usage "
+            "table. Write them as the usage table does, in the same letter case and with the same "
+            "PROGRAM: prefix."
         )
 
 
-def _count(total: _Census, shared_columns: int, excluded: dict[str, int]) -> Counts:
+def _count_corpus(
+    total: _BlockCounts, shared_columns: int, excluded: dict[str, int], survey: Survey
+) -> Counts:
     if not total.entries:
         raise InputError(
-            "--exclude drops every field. Narrow the patterns: each matches anywhere in a name."
+            "`exclude` drops every field. Narrow the patterns: each matches anywhere in a name."
         )
-    programs, columns = (
-        total.whole_programs + len(set(total.programs)),
-        shared_columns + total.private,
-    )
     return Counts(
-        programs,
-        total.paragraphs,
-        columns,
-        total.entries,
-        total.joined_by_class,
-        total.joined_by_name,
-        excluded,
+        programs=total.uncut_programs + len(set(total.cut_programs)),
+        paragraphs=total.paragraphs,
+        columns=shared_columns + total.private_columns,
+        entries=total.entries,
+        joined_by_class=total.joined_by_class,
+        joined_by_name=total.joined_by_name,
+        excluded=excluded,
+        has_access=survey.has_access,
+        has_store=survey.has_store,
+        ignored_access=survey.ignored_access,
     )
 
 
-def _settle(
-    draft: Draft, shared: pa.Table, block: int, plan: Plan
-) -> tuple[sp.csr_array, Layout, Labels, _Census]:
+def _finish_block(block: LocalBlock, shared: pa.Table, index: int, plan: Plan) -> _FinishedBlock:
     """Put a block's columns in their final order, with what other blocks add to them."""
-    occurrences, programs = draft.occurrences(), draft.programs_per_column()
-    shared_id = pc.index_in(draft.keys, contiguous(shared["key"])).fill_null(-1).to_numpy()
-    is_shared = shared_id >= 0
-    owned = np.ones(len(draft.keys), bool)
-    facts = shared.drop_columns("key").take(shared_id[is_shared])
-    occurrences[is_shared], programs[is_shared] = (
-        facts["occurrences"].to_numpy(),
-        facts["programs"].to_numpy(),
+    totals = _total_columns(block, shared, index)
+    by_name = names.name_order(block.keys)
+    is_shared = totals.shared_id >= 0
+    is_private = ~is_shared & (totals.occurrences > 0)
+    order = np.concatenate([by_name[is_shared[by_name]], by_name[is_private[by_name]]])
+
+    is_unused_or_field = order >= len(block.typical_members)
+    labels = Labels(
+        programs=block.program.dictionary,
+        paragraphs=block.paragraph,
+        keys=block.keys.take(order),
+        members=block.typical_members.take(pa.array(order, mask=is_unused_or_field)),
     )
-    owned[is_shared] = facts["owner"].to_numpy() == block
-    by_name = names.name_order(draft.keys)
-    order = np.concatenate(
-        [by_name[is_shared[by_name]], by_name[(~is_shared & (occurrences > 0))[by_name]]]
-    )
-    members = draft.members.take(pa.array(order, mask=order >= len(draft.members)))
-    labels = Labels(draft.program.dictionary, draft.paragraph, draft.keys.take(order), members)
-    is_class, is_joint = flags(pc.starts_with(labels.keys, CLASS)), programs[order] > 1
+    is_class = flags(pc.starts_with(labels.keys, CLASS))
+    is_joint = totals.programs[order] > 1
     program_hash = names.hashes(labels.programs)
     layout = Layout(
-        index=block,
-        run=plan.run_of_block(block),
-        row_hash=mix(program_hash[codes_of(draft.program)], names.hashes(labels.paragraphs)),
-        program_of_row=codes_of(draft.program),
+        index=index,
+        run=plan.run_of_block(index),
+        row_hash=mix(program_hash[codes_of(block.program)], names.hashes(labels.paragraphs)),
+        program_of_row=codes_of(block.program),
         program_hash=program_hash,
-        shared_ids=shared_id[order[: is_shared.sum()]],
+        shared_ids=totals.shared_id[order[: is_shared.sum()]],
         label=np.arange(len(order), dtype=np.int32),
         column_hash=names.hashes(labels.keys),
         name_rank=names.ranks(by_name)[order],
-        occurrences=occurrences[order].astype(np.int32),
+        occurrences=totals.occurrences[order].astype(np.int32),
         joins=is_class | is_joint,
-        owned=owned[order],
-        program_columns=reorder_columns(draft.program_columns, order),
+        owned=totals.owned[order],
+        program_columns=reorder_columns(block.program_columns, order),
     )
-    cells = reorder_columns(draft.cells, order)
-    return cells, layout, labels, _census(cells, layout, is_class, is_joint)
+    cells = reorder_columns(block.cells, order)
+    new_column = np.full(len(block.keys), -1, np.int32)
+    new_column[order] = layout.label
+    access, named = by_entry(renumber(block.details, "column", new_column), cells)
+    return _FinishedBlock(
+        cells=cells,
+        layout=layout,
+        labels=labels,
+        counts=_count_block(cells, layout, is_class, is_joint),
+        members=renumber(block.members, "column", new_column),
+        access=access,
+        named=named,
+    )
 
 
-def _census(
+def _total_columns(block: LocalBlock, shared: pa.Table, index: int) -> _ColumnTotals:
+    shared_id = pc.index_in(block.keys, contiguous(shared["key"])).fill_null(-1).to_numpy()
+    is_shared = shared_id >= 0
+    totals = shared.drop_columns("key").take(shared_id[is_shared])
+    occurrences = block.occurrences()
+    occurrences[is_shared] = totals["occurrences"].to_numpy()
+    programs = block.programs_per_column()
+    programs[is_shared] = totals["programs"].to_numpy()
+    owned = np.ones(len(block.keys), bool)
+    owned[is_shared] = totals["owner"].to_numpy() == index
+    return _ColumnTotals(shared_id, occurrences, programs, owned)
+
+
+def _count_block(
     cells: sp.csr_array, layout: Layout, is_class: np.ndarray, is_joint: np.ndarray
-) -> _Census:
-    present = layout.program_hash[np.unique(layout.program_of_row)].tolist()
-    joint = is_joint & layout.owned
-    held = mix(
-        layout.program_hash[row_of_each(layout.program_columns)],
-        layout.column_hash[layout.program_columns.indices],
-    )
-    used = layout.cell_hashes(row_of_each(cells), cells.indices, salt("fingerprint"))
-    return _Census(
-        programs=present if layout.cut else [],
-        whole_programs=0 if layout.cut else len(present),
+) -> _BlockCounts:
+    programs = layout.program_hash[np.unique(layout.program_of_row)].tolist()
+    counts_as_joint = is_joint & layout.owned
+    return _BlockCounts(
+        cut_programs=programs if layout.cut else [],
+        uncut_programs=0 if layout.cut else len(programs),
         paragraphs=cells.shape[0],
-        private=cells.shape[1] - layout.shared,
+        private_columns=cells.shape[1] - layout.shared,
         entries=cells.nnz,
-        joined_by_class=int((joint & is_class).sum()),
-        joined_by_name=int((joint & ~is_class).sum()),
-        fingerprint=int(used.sum()) + int(held.sum()) * layout.leads,
+        joined_by_class=int((counts_as_joint & is_class).sum()),
+        joined_by_name=int((counts_as_joint & ~is_class).sum()),
+        fingerprint=_fingerprint(cells, layout),
     )
 
 
-def _make_chunk(cells: sp.csr_array, layout: Layout, first_private: int, width: int) -> Any:
-    private = np.arange(
-        first_private, first_private + cells.shape[1] - layout.shared, dtype=np.int32
-    )
-    coords = np.stack(
-        [row_of_each(cells), np.concatenate([layout.shared_ids, private])[cells.indices]]
-    )
-    return sparse.COO(
-        coords, cells.data, (cells.shape[0], width), sorted=True, has_duplicates=False
-    )
+def _fingerprint(cells: sp.csr_array, layout: Layout) -> int:
+    """A sum of hashes, of the cells and of each program's columns, so that order cannot matter."""
+    total = int(layout.cell_hashes(row_of_each(cells), cells.indices, salt("fingerprint")).sum())
+    if layout.leads:
+        programs = layout.program_hash[row_of_each(layout.program_columns)]
+        columns = layout.column_hash[layout.program_columns.indices]
+        total += int(mix(programs, columns).sum())
+    return total
+
+
+def _make_chunk(cells: sp.csr_array, layout: Layout, first_private: int, width: int) -> sparse.COO:
+    private_ids = first_private + np.arange(cells.shape[1] - layout.shared, dtype=np.int32)
+    column_ids = np.concatenate([layout.shared_ids, private_ids])
+    coords = np.stack([row_of_each(cells), column_ids[cells.indices]])
+    shape = (cells.shape[0], width)
+    return sparse.COO(coords, cells.data, shape, sorted=True, has_duplicates=False)

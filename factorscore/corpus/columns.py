@@ -1,4 +1,4 @@
-"""A block's columns: made from its fields, widened by its programs' claims, and matched with other blocks' columns."""
+"""A block's columns: its fields and classes, and which of them other blocks have too."""
 
 from dataclasses import dataclass, replace
 
@@ -6,11 +6,21 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from factorscore.corpus.directory import CLASS, EXCLUDED, FIELD, UNCLASSED, Answer, field_shards
+from factorscore.corpus.blocks import select_columns
+from factorscore.corpus.details import renumber
+from factorscore.corpus.lookup import (
+    CLASS,
+    EXCLUDED,
+    FIELD,
+    UNCLASSED,
+    FieldClasses,
+    Lookup,
+    field_shards,
+)
 from factorscore.corpus.plan import Plan
 from factorscore.corpus.uses import Uses
 from factorscore.io import names
-from factorscore.io.names import coded, codes_of, contiguous
+from factorscore.io.names import coded, codes_of
 from factorscore.kernels.rows import add_rows, ones_at, row_of_each
 from factorscore.runtime.graph import Node, PerBlock, by_block, call, each, exchange
 from factorscore.runtime.sizes import Sized
@@ -21,15 +31,20 @@ _SHARED = pa.schema(
 
 
 @dataclass(frozen=True)
-class Draft(Sized):
-    """A block before it knows of the others. Its columns are in no order, and some may be used only elsewhere."""
+class LocalBlock(Sized):
+    """A block before it knows of the others.
+
+    Its columns are in no order, and some may be used only in other blocks.
+    """
 
     program: pa.DictionaryArray
     paragraph: pa.Array
     keys: pa.Array
     cells: sp.csr_array
     program_columns: sp.csr_array  # programs × columns
-    members: pa.Array  # for each of the first columns, which are classes, one of its fields
+    typical_members: pa.Array  # for each of the first columns, which are classes, one field
+    members: pa.Table  # see `Blocks.members`
+    details: pa.Table | None  # see `gather_details`
 
     def occurrences(self) -> np.ndarray:
         return np.bincount(self.cells.indices, minlength=len(self.keys))
@@ -38,98 +53,147 @@ class Draft(Sized):
         return np.bincount(self.program_columns.indices, minlength=len(self.keys))
 
 
-def draft_blocks(
-    uses: PerBlock[Uses], answers: PerBlock, claims: PerBlock, plan: Plan
-) -> PerBlock[Draft]:
-    drafts = each(_make_columns, uses, answers)
-    # A program cut across blocks holds all its columns in each of them.
-    held = each(_own_claims, drafts)
-    siblings = by_block(
-        [held[other] for other in run if other != block] for run in plan.runs() for block in run
-    )
-    return each(_add_claims, drafts, claims, siblings)
+def make_local_blocks(uses: PerBlock[Uses], lookup: Lookup, plan: Plan) -> PerBlock[LocalBlock]:
+    blocks = each(_make_columns, uses, lookup.field_classes)
+    # A program that is cut across blocks has all its columns in each of them.
+    listed = each(_list_program_columns, blocks)
+    from_siblings = []
+    for run in plan.runs():
+        for block in run:
+            from_siblings.append([listed[other] for other in run if other != block])
+    return each(_add_program_columns, blocks, lookup.memberships, by_block(from_siblings))
 
 
-def find_shared(drafts: PerBlock[Draft], plan: Plan, shards: int) -> Node[pa.Table]:
-    """The used columns that two or more blocks hold, in name order, with their totals and their first block."""
+def find_shared(blocks: PerBlock[LocalBlock], plan: Plan, shards: int) -> Node[pa.Table]:
+    """The used columns that several blocks have, in name order, with totals and first block."""
     if plan.blocks == 1:
         return call(_list_shared, [])
     leads = by_block(block == run[0] for run in plan.runs() for block in run)
-    listed = each(_shard_columns, drafts, by_block(range(plan.blocks)), leads, shards)
+    listed = each(_shard_columns, blocks, by_block(range(plan.blocks)), leads, shards)
     return call(_list_shared, list(each(_find_repeats, exchange(listed, shards))))
 
 
-def _make_columns(uses: Uses, answers: list[Answer]) -> Draft:
-    class_numbers, classes = names.number([answer.classes for answer in answers])
-    column = np.empty(len(uses.fields), np.int32)
-    for at, answer, number in zip(
-        field_shards(uses.fields, len(answers)), answers, class_numbers, strict=True
-    ):
-        column[at] = np.concatenate([number, [EXCLUDED, UNCLASSED]])[answer.verdicts]
-    members = _typical_members(uses, column, len(classes))
-    alone = column == UNCLASSED
-    column[alone] = len(classes) + np.arange(alone.sum())
+def _make_columns(uses: Uses, replies: list[FieldClasses]) -> LocalBlock:
+    class_of_field, classes = _merge_replies(uses.fields, replies)
+    is_unclassed = class_of_field == UNCLASSED
+    column_of_field = class_of_field.copy()
+    column_of_field[is_unclassed] = len(classes) + np.arange(is_unclassed.sum())
     keys = pa.concat_arrays(
-        [names.joined(CLASS, classes), names.joined(FIELD, uses.fields.filter(alone))]
+        [names.joined(CLASS, classes), names.joined(FIELD, uses.fields.filter(is_unclassed))]
     )
-    row, column = row_of_each(uses.cells), column[uses.cells.indices]
-    if not (kept := column != EXCLUDED).all():
+    cells = _merge_columns(uses.cells, column_of_field, len(keys))
+    details = renumber(uses.details, "column", column_of_field)
+
+    # A paragraph whose fields are all excluded is no row.
+    has_uses = np.diff(cells.indptr) > 0
+    if not has_uses.all():
+        cells = cells[has_uses]
+        details = renumber(details, "row", np.cumsum(has_uses) - 1)
+    program = names.compact(uses.program.filter(has_uses))
+    members = _list_members(uses, class_of_field, has_uses, program)
+    return LocalBlock(
+        program=program,
+        paragraph=uses.paragraph.filter(has_uses),
+        keys=keys,
+        cells=cells,
+        program_columns=add_rows(cells, codes_of(program), len(program.dictionary)),
+        typical_members=_typical_members(members, len(classes)),
+        members=members,
+        details=details,
+    )
+
+
+def _merge_replies(fields: pa.Array, replies: list[FieldClasses]) -> tuple[np.ndarray, pa.Array]:
+    """Each field's class, from all the shards, and the classes' names."""
+    class_numbers, classes = names.number([reply.classes for reply in replies])
+    class_of_field = np.empty(len(fields), np.int32)
+    for shard, positions in enumerate(field_shards(fields, len(replies))):
+        # The two marks are negative, so as indices they pick themselves from the end.
+        numbers = np.concatenate([class_numbers[shard], [EXCLUDED, UNCLASSED]])
+        class_of_field[positions] = numbers[replies[shard].class_of_field]
+    return class_of_field, classes
+
+
+def _merge_columns(cells: sp.csr_array, column_of_field: np.ndarray, width: int) -> sp.csr_array:
+    row, column = row_of_each(cells), column_of_field[cells.indices]
+    kept = column != EXCLUDED
+    if not kept.all():
         row, column = row[kept], column[kept]
-    cells = ones_at(row, column, (len(uses.paragraph), len(keys)))
-    left = np.diff(cells.indptr) > 0
-    program, cells = names.compact(uses.program.filter(left)), cells if left.all() else cells[left]
-    program_columns = add_rows(cells, codes_of(program), len(program.dictionary))
-    return Draft(program, uses.paragraph.filter(left), keys, cells, program_columns, members)
+    return ones_at(row, column, (cells.shape[0], width))
 
 
-def _typical_members(uses: Uses, class_of_field: np.ndarray, classes: int) -> pa.Array:
-    """Each class's most used member, with ties settled by hash so that the order of the input cannot matter."""
-    member = np.flatnonzero(class_of_field >= 0)
-    occurrences = np.bincount(uses.cells.indices, minlength=len(uses.fields))[member].astype(
-        np.uint64
-    )
-    merit = occurrences << np.uint64(40) | names.hashes(uses.fields)[member] >> np.uint64(24)
-    best, chosen = np.zeros(classes, np.uint64), np.zeros(classes, np.int64)
-    np.maximum.at(best, class_of_field[member], merit)
-    winners = member[merit == best[class_of_field[member]]]
-    chosen[class_of_field[winners]] = winners
-    return uses.fields.take(chosen)
-
-
-def _own_claims(draft: Draft) -> pa.Table:
-    program = coded(row_of_each(draft.program_columns), draft.program.dictionary)
+def _list_members(
+    uses: Uses, class_of_field: np.ndarray, has_uses: np.ndarray, program: pa.DictionaryArray
+) -> pa.Table:
+    """`program` names the rows that have uses."""
+    is_member = class_of_field >= 0
+    program_of_row = np.zeros(len(has_uses), np.int32)
+    program_of_row[has_uses] = codes_of(program)
+    member_cells = select_columns(uses.cells, is_member)
+    counts = add_rows(member_cells, program_of_row, max(len(program.dictionary), 1))
     return pa.table(
-        {"program": program, "column": coded(draft.program_columns.indices, draft.keys)}
+        {
+            "program": row_of_each(counts),
+            "column": class_of_field[is_member][counts.indices],
+            "field": coded(counts.indices, uses.fields.filter(is_member)),
+            "paragraphs": counts.data.astype(np.int32),
+        }
     )
 
 
-def _add_claims(draft: Draft, claims: list[pa.Table], siblings: list[pa.Table]) -> Draft:
-    tables = [_own_claims(draft), *claims, *siblings]
-    # The draft's own names come first, and so keep their numbers.
-    program, column = (
-        names.concatenate([contiguous(table[name]) for table in tables])
-        for name in ("program", "column")
-    )
-    program_columns = ones_at(
-        codes_of(program), codes_of(column), (len(program.dictionary), len(column.dictionary))
-    )
-    cells = sp.csr_array(
-        (draft.cells.data, draft.cells.indices, draft.cells.indptr),
-        (len(draft.program), program_columns.shape[1]),
-    )
-    program = coded(codes_of(draft.program), program.dictionary)
+def _typical_members(members: pa.Table, classes: int) -> pa.Array:
+    """Each class's most used member. Hashes settle ties, so the input's order cannot matter."""
+    field = names.contiguous(members["field"])
+    member, class_ = codes_of(field), members["column"].to_numpy()
+    occurrences = np.bincount(member, members["paragraphs"].to_numpy(), len(field.dictionary))
+    tie_breaker = names.hashes(field.dictionary) >> np.uint64(24)
+    merit = (occurrences.astype(np.uint64) << np.uint64(40) | tie_breaker)[member]
+    best = np.zeros(classes, np.uint64)
+    np.maximum.at(best, class_, merit)
+    wins = merit == best[class_]
+    chosen = np.zeros(classes, np.int64)
+    chosen[class_[wins]] = member[wins]
+    return field.dictionary.take(chosen)
+
+
+def _list_program_columns(block: LocalBlock) -> pa.Table:
+    program = coded(row_of_each(block.program_columns), block.program.dictionary)
+    column = coded(block.program_columns.indices, block.keys)
+    return pa.table({"program": program, "column": column})
+
+
+def _add_program_columns(
+    block: LocalBlock, memberships: list[pa.Table], from_siblings: list[pa.Table]
+) -> LocalBlock:
+    """Give programs the columns that they have without using them in this block."""
+    # The block's own names come first, and so keep their numbers.
+    tables = [_list_program_columns(block), *memberships, *from_siblings]
+    program = names.stack_column(tables, "program")
+    column = names.stack_column(tables, "column")
+    width = len(column.dictionary)
+    program_columns = ones_at(codes_of(program), codes_of(column), (len(program.dictionary), width))
+    cells = block.cells
     return replace(
-        draft, program=program, keys=column.dictionary, cells=cells, program_columns=program_columns
+        block,
+        program=coded(codes_of(block.program), program.dictionary),
+        keys=column.dictionary,
+        cells=sp.csr_array((cells.data, cells.indices, cells.indptr), (cells.shape[0], width)),
+        program_columns=program_columns,
     )
 
 
-def _shard_columns(draft: Draft, block: int, leads: bool, shards: int) -> list[pa.Table]:
-    counts = {"occurrences": draft.occurrences(), "programs": draft.programs_per_column() * leads}
-    small = {name: values.astype(np.int32) for name, values in counts.items()}
+def _shard_columns(block: LocalBlock, index: int, leads: bool, shards: int) -> list[pa.Table]:
+    # A program that is cut counts in its first block only.
+    programs = block.programs_per_column() if leads else np.zeros(len(block.keys))
     table = pa.table(
-        {"key": draft.keys, **small, "owner": np.full(len(draft.keys), block, np.int16)}
+        {
+            "key": block.keys,
+            "occurrences": block.occurrences().astype(np.int32),
+            "programs": programs.astype(np.int32),
+            "owner": np.full(len(block.keys), index, np.int16),
+        }
     )
-    return [table.take(at) for at in field_shards(draft.keys, shards)]
+    return [table.take(positions) for positions in field_shards(block.keys, shards)]
 
 
 def _find_repeats(parts: list[pa.Table]) -> pa.Table:

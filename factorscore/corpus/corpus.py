@@ -13,15 +13,15 @@ import sparse
 
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
 from factorscore.corpus.building import build_blocks
-from factorscore.corpus.directory import Exclusion
-from factorscore.corpus.tables.discovery import tables_in_folder
-from factorscore.corpus.tables.frames import Table, is_location, open_table, to_arrow
+from factorscore.corpus.lookup import Exclusion
+from factorscore.corpus.tables.discovery import side_table_files, tables_in_folder
+from factorscore.corpus.tables.frames import Table, is_location, open_as_stored, open_table
 from factorscore.corpus.tables.matrices import is_matrix, read_cobble, usage_of_matrix
 from factorscore.corpus.tables.schema import CLASSES, USAGE, ReadOptions
 from factorscore.errors import InputError, without_secrets
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.choice import runtime_for
-from factorscore.runtime.graph import each, partitions
+from factorscore.runtime.graph import PerBlock, each
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -95,14 +95,25 @@ class Corpus:
         blocks = build_blocks(runtime, usage, classes, self._exclusion, self._block_entries)
         step.finish()
         if keep or runtime.client is None:
-            runtime.spare([*blocks.chunks, *blocks.layouts, *blocks.labels])
+            runtime.spare(blocks.nodes())
             self._kept = runtime.client, blocks
         return blocks
 
     def class_members(self, runtime: Runtime) -> Iterator[pa.Table]:
         """The classes table, clean, a part at a time."""
         classes = self._source.open()[1]
-        yield from map(runtime.fetch, each(to_arrow, partitions(classes.frame)) if classes else [])
+        if classes:
+            yield from map(runtime.fetch, classes.parts())
+
+    def side_table(
+        self, name: str, columns: Sequence[str] | None = None
+    ) -> PerBlock[pa.Table] | None:
+        """A table that lies beside the usage table in a corpus folder, as parts not yet read."""
+        source = self._source
+        if not is_location(source.usage):
+            return None
+        files = side_table_files(source.usage, name, source.storage_options)
+        return open_as_stored(files, columns) if files else None
 
     def persist(self) -> "Corpus":
         """Read the rows now, and keep them (on the cluster, if there is one) for as long as this corpus lives."""

@@ -15,7 +15,10 @@ MOST_BLOCKS = 4096
 
 @dataclass(frozen=True)
 class Plan:
-    """Runs of programs, in name order. A run is one block, or one large program that is cut into several."""
+    """Runs of programs, in name order.
+
+    A run is one block, or one large program that is cut into several.
+    """
 
     starts: tuple[str, ...] = ("",)  # the first program of each run
     widths: tuple[int, ...] = (1,)  # and its number of blocks
@@ -32,12 +35,8 @@ class Plan:
         return next(run for run in self.runs() if block in run)
 
     def run_of(self, programs: pa.Array) -> np.ndarray:
-        return (
-            np.searchsorted(
-                np.array(self.starts, object), programs.to_numpy(zero_copy_only=False), "right"
-            )
-            - 1
-        )
+        starts = np.array(self.starts, object)
+        return np.searchsorted(starts, programs.to_numpy(zero_copy_only=False), "right") - 1
 
     def blocks_of(self, programs: pa.Array) -> list[int]:
         runs = self.runs()
@@ -61,28 +60,35 @@ def add_sizes(parts: list[pa.Table]) -> pa.Table:
 def make_plan(sizes: pa.Table, block_entries: int) -> Plan:
     sizes = sizes.sort_by("program")
     uses = sizes["uses"].to_numpy()
-    runs: list[tuple[int, int]] = []
-    for is_huge, group in groupby(range(len(uses)), (uses > block_entries).tolist().__getitem__):
-        members = list(group)
-        if is_huge:
-            runs += [(i, _pieces(uses[i], block_entries)) for i in members]
+    is_huge = (uses > block_entries).tolist()
+    firsts: list[int] = []
+    widths: list[int] = []
+    for are_huge, group in groupby(range(len(uses)), key=lambda program: is_huge[program]):
+        programs = list(group)
+        if are_huge:
+            firsts += programs
+            widths += [_count_blocks(uses[program], block_entries) for program in programs]
         else:
-            runs += [(members[0] + first, 1) for first in _even_cuts(uses[members], block_entries)]
-    if sum(width for _, width in runs) > MOST_BLOCKS:
+            for cut in _even_cuts(uses[programs], block_entries):
+                firsts.append(programs[cut])
+                widths.append(1)
+    if sum(widths) > MOST_BLOCKS:
         raise InputError(
-            f"This would make over {MOST_BLOCKS:,} blocks. Raise --block-entries from {block_entries:,}."
+            f"This would make over {MOST_BLOCKS:,} blocks. "
+            f"Raise `block_entries` from {block_entries:,}."
         )
-    starts = [sizes["program"][first].as_py() for first, _ in runs[1:]]
-    return Plan(("", *starts), tuple(width for _, width in runs))
+    starts = [sizes["program"][first].as_py() for first in firsts[1:]]
+    return Plan(("", *starts), tuple(widths))
 
 
-def _pieces(uses: int, block_entries: int) -> int:
-    """Several blocks come in an even number, which workers share out better."""
+def _count_blocks(uses: int, block_entries: int) -> int:
+    """The blocks to aim for: one or an even number, which workers share out better."""
     needed = math.ceil(uses / block_entries)
     return needed if needed == 1 else needed + needed % 2
 
 
 def _even_cuts(uses: np.ndarray, block_entries: int) -> list[int]:
+    """The first program of each block. A share in which no program has its middle gives none."""
     middles = np.cumsum(uses) - uses // 2 - 1
-    block = middles * _pieces(uses.sum(), block_entries) // uses.sum()
+    block = middles * _count_blocks(uses.sum(), block_entries) // uses.sum()
     return np.unique(block, return_index=True)[1].tolist()

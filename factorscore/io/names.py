@@ -1,4 +1,7 @@
-"""Names stay in Arrow arrays, dictionary-encoded where they repeat, and never become Python strings in bulk."""
+"""Arrow arrays of names, which never become Python strings in bulk.
+
+A column whose names repeat is coded: a dictionary of names, and a code for each row.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,6 +23,14 @@ def coded(codes: np.ndarray, names: pa.Array) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(codes.astype(np.int32, copy=False), names, safe=False)
 
 
+def repeated(name: str, rows: int) -> pa.DictionaryArray:
+    return coded(np.zeros(rows, np.int32), texts([name]))
+
+
+def is_blank(column: pa.DictionaryArray) -> np.ndarray:
+    return flags(pc.equal(column.dictionary, ""))[codes_of(column)]
+
+
 def codes_of(column: pa.DictionaryArray) -> np.ndarray:
     return column.indices.to_numpy()
 
@@ -38,10 +49,9 @@ def contiguous(column: pa.ChunkedArray | pa.Array) -> pa.Array:
 
 
 def joined(*parts: pa.Array | str, between: str = "") -> pa.Array:
-    scalars = [
-        pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, between)
-    ]
-    return pc.binary_join_element_wise(*scalars)
+    """The parts end to end, row by row. A string stands in every row."""
+    columns = [pa.scalar(part, TEXT) if isinstance(part, str) else part for part in parts]
+    return pc.binary_join_element_wise(*columns, pa.scalar(between, TEXT))
 
 
 def hashes(names: pa.Array) -> np.ndarray:
@@ -62,8 +72,11 @@ def number(lists: Sequence[pa.Array]) -> tuple[list[np.ndarray], pa.Array]:
     filled = [names for names in lists if len(names)]
     encoded = pc.dictionary_encode(pa.chunked_array(filled, TEXT))
     chunks = iter(encoded.chunks)
-    numbers = [codes_of(next(chunks)) if len(names) else np.zeros(0, np.int32) for names in lists]
-    return numbers, encoded.chunks[-1].dictionary if filled else texts([])
+    numbers = []
+    for names in lists:
+        numbers.append(codes_of(next(chunks)) if len(names) else np.zeros(0, np.int32))
+    distinct_names = encoded.chunks[-1].dictionary if filled else texts([])
+    return numbers, distinct_names
 
 
 def concatenate(columns: Sequence[pa.DictionaryArray]) -> pa.DictionaryArray:
@@ -79,9 +92,8 @@ def compact(column: pa.DictionaryArray) -> pa.DictionaryArray:
     used[codes_of(column)] = True
     if used.all():
         return column
-    return coded(
-        (np.cumsum(used, dtype=np.int32) - 1)[codes_of(column)], column.dictionary.filter(used)
-    )
+    new_code = np.cumsum(used, dtype=np.int32) - 1
+    return coded(new_code[codes_of(column)], column.dictionary.filter(used))
 
 
 def ranks(order: np.ndarray) -> np.ndarray:
@@ -104,30 +116,29 @@ def in_name_order(column: pa.DictionaryArray) -> pa.DictionaryArray:
 def pairs(
     first: pa.DictionaryArray, second: pa.DictionaryArray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Number the distinct pairs of codes, in order. Gives each row's number, and each pair's two codes."""
+    """Number the distinct pairs of codes, in order.
+
+    Gives each row's number, and each pair's two codes.
+    """
     width = max(len(second.dictionary), 1)
-    encoded = pc.dictionary_encode(
-        pa.array(codes_of(first).astype(np.int64) * width + codes_of(second))
-    )
+    key_of_row = codes_of(first).astype(np.int64) * width + codes_of(second)
+    encoded = pc.dictionary_encode(pa.array(key_of_row))
     keys = encoded.dictionary.to_numpy()
     order = np.argsort(keys)
     first_code, second_code = np.divmod(keys[order], width)
-    return (
-        ranks(order)[codes_of(encoded)],
-        first_code.astype(np.int32),
-        second_code.astype(np.int32),
-    )
+    pair_of_row = ranks(order)[codes_of(encoded)]
+    return pair_of_row, first_code.astype(np.int32), second_code.astype(np.int32)
 
 
 def qualified(program: pa.DictionaryArray, name: pa.DictionaryArray) -> pa.DictionaryArray:
     """PROGRAM:NAME, unless the name is written so already or has no program."""
-    pair, programs, others = pairs(program, name)
-    owner, own = program.dictionary.take(programs), name.dictionary.take(others)
-    prefix = pc.list_element(pc.split_pattern(own, ":", max_splits=1), 0)
-    as_it_is = pc.or_(
-        pc.and_(pc.equal(prefix, owner), pc.not_equal(prefix, own)), pc.equal(owner, "")
-    )
-    return coded(pair, pc.if_else(as_it_is, own, joined(owner, own, between=":")))
+    pair_of_row, program_codes, name_codes = pairs(program, name)
+    programs = program.dictionary.take(program_codes)
+    names = name.dictionary.take(name_codes)
+    prefix = pc.list_element(pc.split_pattern(names, ":", max_splits=1), 0)
+    has_prefix = pc.and_(pc.equal(prefix, programs), pc.not_equal(prefix, names))
+    stays = pc.or_(has_prefix, pc.equal(programs, ""))
+    return coded(pair_of_row, pc.if_else(stays, names, joined(programs, names, between=":")))
 
 
 def totals_by(table: pa.Table, group: np.ndarray, totals: Mapping[str, np.ufunc]) -> pa.Table:
@@ -138,12 +149,13 @@ def totals_by(table: pa.Table, group: np.ndarray, totals: Mapping[str, np.ufunc]
     order = np.argsort(group, kind="stable")
     starts = np.flatnonzero(np.diff(group[order], prepend=-1))
     firsts = table.drop_columns(list(totals)).take(order[starts])
-    reduced = {
-        name: how.reduceat(table[name].to_numpy()[order], starts) for name, how in totals.items()
-    }
-    return pa.table(
-        {name: reduced[name] if name in reduced else firsts[name] for name in table.column_names}
-    )
+    columns = {}
+    for name in table.column_names:
+        if name in totals:
+            columns[name] = totals[name].reduceat(table[name].to_numpy()[order], starts)
+        else:
+            columns[name] = firsts[name]
+    return pa.table(columns)
 
 
 def distinct(column: pa.ChunkedArray) -> np.ndarray:
@@ -170,10 +182,19 @@ def take_rows(table: pa.Table, positions: np.ndarray) -> pa.Table:
     )
 
 
+def _column_or_blank(table: pa.Table, name: str) -> pa.DictionaryArray:
+    if name in table.column_names:
+        return contiguous(table[name])
+    return repeated("", len(table))
+
+
+def stack_column(tables: Sequence[pa.Table], name: str) -> pa.DictionaryArray:
+    """One coded column of several tables, end to end. It is blank where a table lacks it."""
+    return concatenate([_column_or_blank(table, name) for table in tables])
+
+
 def stack(tables: Sequence[pa.Table], columns: Sequence[str]) -> pa.Table:
     """Tables of coded columns, one under another."""
     if len(tables) == 1:
         return tables[0]
-    return pa.table(
-        {name: concatenate([contiguous(table[name]) for table in tables]) for name in columns}
-    )
+    return pa.table({name: stack_column(tables, name) for name in columns})

@@ -7,189 +7,178 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factorscore.corpus.tables.schema import USAGE, Kind, ReadOptions
+from factorscore.corpus.tables.access import clean_access
+from factorscore.corpus.tables.schema import USAGE, ReadOptions, Schema
+from factorscore.corpus.tables.values import BLANKS, Column, as_text
 from factorscore.errors import InputError
 from factorscore.io import names
 from factorscore.io.files import File
 from factorscore.io.names import TEXT, coded, codes_of, flags
 
 LONGEST_NAME = 4096  # bytes
-BLANKS = "\0" + "".join(
-    filter(str.isspace, map(chr, range(0x3001)))
-)  # mainframes pad with nulls too
+
+# Only zero or not matters, so 1,5 and 1.500 need no locale.
+_COUNT = r"^(\+?[.,]?\d[\d.,'\pZ]*([eE][-+]?\d+)?|-0([.,]0*)?)$"
+_ABOVE_ZERO = r"^[^eE]*[1-9]"
 
 Columns = dict[str, pa.DictionaryArray]
 
 
 @dataclass(frozen=True)
-class Raw:
+class RawTable:
     """Rows as they were read, under our names for their columns."""
 
-    columns: Mapping[str, pa.ChunkedArray | pa.Array]
-    where: str
-    partial: bool = False  # the file has more rows than these
+    columns: Mapping[str, Column]
+    where: str  # the file or table, for messages
+    partial: bool = False  # it has more rows than these
 
 
-def raw_of_file(
+def read_with_folders(
     file: File,
     headers: list[str],
-    read: Callable[[list[int]], pa.Table],
-    kind: Kind,
-    reading: ReadOptions,
-) -> Raw:
-    """`read` gives the columns at some places. A column that the file lacks may be named by its Hive-style folders."""
-    stored = kind.match(headers, reading)
-    folders = {
-        key: value
-        for key, value in file.partition_values().items()
-        if kind.match([key], reading).keys() - stored
-    }
-    places = kind.locate([*headers, *folders], reading, str(file))
-    inside = [place for place in places.values() if place < len(headers)]
-    table = read(inside)
-    constants = [coded(np.zeros(len(table)), names.texts([value])) for value in folders.values()]
-    columns = dict(zip(inside, table.columns, strict=True)) | dict(
-        enumerate(constants, len(headers))
-    )
-    return Raw({name: columns[place] for name, place in places.items()}, str(file))
+    read_columns: Callable[[list[int]], pa.Table],
+    schema: Schema,
+    options: ReadOptions,
+) -> dict[str, Column]:
+    """Our columns of a file. One that the file lacks may be given by its Hive-style folders."""
+    in_file = schema.match(headers, options)
+    folders = {}
+    for key, value in file.partition_values().items():
+        if schema.match([key], options).keys() - in_file:
+            folders[key] = value
+    places = schema.locate([*headers, *folders], options, str(file))
+    file_places = sorted({place for place in places.values() if place < len(headers)})
+    table = read_columns(file_places)
+    columns = dict(zip(file_places, table.columns, strict=True))
+    for place, value in enumerate(folders.values(), len(headers)):
+        columns[place] = names.repeated(value, len(table))
+    return {name: columns[place] for name, place in places.items()}
 
 
-def clean(raw: Raw, kind: Kind, reading: ReadOptions) -> pa.Table:
-    columns = {name: _as_names(column, name, raw.where) for name, column in raw.columns.items()}
-    columns = _without_blanks(columns, raw)
-    columns = _uses(columns, raw) if kind == USAGE else columns
-    if "program" in columns and reading.field_scope == "program":
+def clean(raw: RawTable, schema: Schema, options: ReadOptions) -> pa.Table:
+    """The schema's cleaned columns, and those of its details that the table has."""
+    columns = {}
+    for name in raw.columns:
+        if name not in schema.details:
+            columns[name] = _names(raw, name)
+    is_kept = _find_filled_rows(columns, raw, schema)
+    if "count" in columns:
+        is_kept &= _find_uses(columns, is_kept, raw)
+    columns |= _details(raw)
+    if not is_kept.all():
+        columns = {name: column.filter(is_kept) for name, column in columns.items()}
+
+    if schema == USAGE and "program" not in columns:
+        columns["program"], columns["paragraph"] = _split_paragraphs(columns, raw)
+    if "program" in columns and options.field_scope == "program":
         columns["field"] = names.qualified(columns["program"], columns["field"])
-    if kind != USAGE:
-        columns["program"] = _members_programs(columns)
-    return pa.table({name: names.compact(columns[name]) for name in kind.cleaned})
+    if schema != USAGE:
+        columns["program"] = _programs_of_members(columns)
+    if "access" in columns:
+        columns["access"] = clean_access(columns["access"])
+    wanted = [name for name in schema.cleaned + schema.details if name in columns]
+    return pa.table({name: names.compact(columns[name]) for name in wanted})
 
 
-def _as_names(column: pa.ChunkedArray | pa.Array, name: str, where: str) -> pa.DictionaryArray:
-    """Trimmed text, with null as the empty name."""
-    chunks = [
-        _coded_text(chunk, name, where)
-        for chunk in getattr(column, "chunks", [column])
-        if len(chunk)
-    ]
-    trimmed = [coded(codes_of(chunk), pc.utf8_trim(chunk.dictionary, BLANKS)) for chunk in chunks]
-    # A file's own dictionary may repeat a name, but later steps number all names afresh.
-    result = trimmed[0] if len(trimmed) == 1 else names.concatenate(trimmed)
-    if (longest := pc.max(pc.binary_length(result.dictionary)).as_py() or 0) > LONGEST_NAME:
+def _names(raw: RawTable, name: str) -> pa.DictionaryArray:
+    column = as_text(raw.columns[name], name, raw.where)
+    longest = pc.max(pc.binary_length(column.dictionary)).as_py() or 0
+    if longest > LONGEST_NAME:
         raise InputError(
-            f"{where} has a {name} of {longest:,} bytes; the limit is {LONGEST_NAME:,}. "
+            f"{raw.where} has a {name} of {longest:,} bytes; the limit is {LONGEST_NAME:,}. "
             "Check the column, and look for a quote that is never closed."
         )
-    return result
+    return column
 
 
-def _coded_text(chunk: pa.Array, name: str, where: str) -> pa.DictionaryArray:
-    if not pa.types.is_dictionary(chunk.type):
-        chunk = pc.dictionary_encode(chunk.cast(TEXT) if pa.types.is_null(chunk.type) else chunk)
-    kind = chunk.type.value_type
-    is_text = any(
-        word in str(kind) for word in ("string", "binary", "null")
-    ) and not pa.types.is_nested(kind)
-    is_whole = pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and kind.scale == 0)
-    if not (is_text or is_whole or name == "count" or not len(chunk.dictionary)):
-        raise InputError(
-            f"Column {name!r} of {where} holds {kind} values. Names are text or whole numbers: cast it."
-        )
-    try:
-        text = (
-            chunk.dictionary.cast(pa.int8()) if pa.types.is_boolean(kind) else chunk.dictionary
-        ).cast(TEXT)
-    except pa.ArrowException:
-        raise InputError(
-            f"Column {name!r} of {where} holds values that are not UTF-8 text. Convert it."
-        ) from None
-    codes = chunk.indices.cast(pa.int32())
-    if codes.null_count:
-        codes, text = codes.fill_null(len(text)), pa.concat_arrays([text, names.texts([""])])
-    return coded(codes.to_numpy(), text.fill_null(""))
-
-
-def _where(column: pa.DictionaryArray, pattern: str) -> np.ndarray:
-    return flags(pc.match_substring_regex(column.dictionary, pattern))[codes_of(column)]
-
-
-def _select(columns: Columns, kept: np.ndarray) -> Columns:
-    return (
-        columns if kept.all() else {name: column.filter(kept) for name, column in columns.items()}
-    )
-
-
-def _refuse(faulty: np.ndarray, columns: Columns, raw: Raw, fault: str, mend: str) -> None:
-    if count := int(faulty.sum()):
-        first = int(faulty.argmax())
-        example = ", ".join(
-            f"{name}={column[first].as_py()[:80]!r}" for name, column in columns.items()
-        )
-        rows = f"{'at least ' if raw.partial else ''}{count:,} {'row' if count == 1 else 'rows'}"
-        raise InputError(f"{raw.where} has {rows} {fault}, such as: {example}. {mend}")
-
-
-def _without_blanks(columns: Columns, raw: Raw) -> Columns:
-    blank = {
-        name: flags(pc.equal(column.dictionary, ""))[codes_of(column)]
-        for name, column in columns.items()
-    }
-    filled = ~np.logical_and.reduce(list(blank.values()))
-    for name in [name for name in columns if name != "program" or "class" not in columns]:
-        _refuse(
-            blank[name] & filled,
-            columns,
-            raw,
-            f"with a null or empty {name}",
-            "Fill in or remove such rows.",
-        )
-    return _select(columns, filled)
-
-
-def _uses(columns: Columns, raw: Raw) -> Columns:
-    if "count" in columns:
-        # Only zero or not matters, so 1,5 and 1.500 need no locale.
-        is_number = _where(
-            columns["count"], r"^(\+?[.,]?\d[\d.,'\pZ]*([eE][-+]?\d+)?|-0([.,]0*)?)$"
-        )
-        _refuse(
-            ~is_number,
-            columns,
-            raw,
-            "whose count is negative or not a number",
-            "A count is 0 or more.",
-        )
-        columns = _select(columns, _where(columns["count"], r"^[^eE]*[1-9]"))
-    if "program" not in columns:
-        mend = "Add a program column, or name yours with --columns program=HEADER."
-        fault = "with no program: there is no program column, and the paragraph is not written PROGRAM:PARAGRAPH"
-        _refuse(~_where(columns["paragraph"], "(?s)^[^:]+:."), columns, raw, fault, mend)
-        columns["program"], columns["paragraph"] = _split_at_colon(
-            columns["paragraph"], with_rest=True
-        )
+def _details(raw: RawTable) -> Columns:
+    """A column may have one of these headers by chance, so nothing in it is an error."""
+    columns = {}
+    for name in USAGE.details:
+        if name not in raw.columns:
+            continue
+        column = raw.columns[name]
+        try:
+            columns[name] = as_text(column, name, raw.where)
+        except InputError:
+            if name == "access":
+                columns[name] = names.repeated(f"({column.type})", len(column))
     return columns
 
 
-def _split_at_colon(
-    column: pa.DictionaryArray, with_rest: bool = False
-) -> list[pa.DictionaryArray]:
-    """What comes before the first colon (nothing, if there is none), and on request what comes after."""
+def _matches(column: pa.DictionaryArray, pattern: str) -> np.ndarray:
+    return flags(pc.match_substring_regex(column.dictionary, pattern))[codes_of(column)]
+
+
+def _refuse(faulty: np.ndarray, columns: Columns, raw: RawTable, *, fault: str, mend: str) -> None:
+    count = int(faulty.sum())
+    if not count:
+        return
+    first = int(faulty.argmax())
+    cells = [f"{name}={column[first].as_py()[:80]!r}" for name, column in columns.items()]
+    rows = "1 row" if count == 1 else f"{count:,} rows"
+    if raw.partial:
+        rows = f"at least {rows}"
+    raise InputError(f"{raw.where} has {rows} {fault}, such as: {', '.join(cells)}. {mend}")
+
+
+def _find_filled_rows(columns: Columns, raw: RawTable, schema: Schema) -> np.ndarray:
+    """A row may be wholly blank, but not in part."""
+    is_blank = {name: names.is_blank(column) for name, column in columns.items()}
+    is_filled = ~np.logical_and.reduce(list(is_blank.values()))
+    for name in columns:
+        if schema == USAGE or name in schema.required:
+            fault, mend = f"with a null or empty {name}", "Fill in or remove such rows."
+            _refuse(is_blank[name] & is_filled, columns, raw, fault=fault, mend=mend)
+    return is_filled
+
+
+def _find_uses(columns: Columns, is_filled: np.ndarray, raw: RawTable) -> np.ndarray:
+    faulty = is_filled & ~_matches(columns["count"], _COUNT)
+    fault = "whose count is negative or not a number"
+    _refuse(faulty, columns, raw, fault=fault, mend="A count is 0 or more.")
+    return _matches(columns["count"], _ABOVE_ZERO)
+
+
+def _split_paragraphs(
+    columns: Columns, raw: RawTable
+) -> tuple[pa.DictionaryArray, pa.DictionaryArray]:
+    """The two halves of PROGRAM:PARAGRAPH."""
+    paragraph = columns["paragraph"]
+    _refuse(
+        ~_matches(paragraph, "(?s)^[^:]+:."),
+        columns,
+        raw,
+        fault="with no program: there is no program column, and the paragraph is not written "
+        "PROGRAM:PARAGRAPH",
+        mend="Add a program column, or name yours with `columns={'program': 'HEADER'}`.",
+    )
+    halves = _split_at_colon(paragraph)
+    return _half(paragraph, halves, 0), _half(paragraph, halves, 1)
+
+
+def _split_at_colon(column: pa.DictionaryArray) -> pa.Array:
+    """Each name of the dictionary in two, at its first colon. Without one, both are empty."""
     text = column.dictionary
-    if (has_colon := pc.match_substring(text, ":")).false_count:
+    has_colon = pc.match_substring(text, ":")
+    if has_colon.false_count:
         text = pc.if_else(has_colon, text, pa.scalar(":", TEXT))
-    halves = pc.split_pattern(text, ":", max_splits=1)
-    parts = [pc.dictionary_encode(pc.list_element(halves, i)) for i in range(1 + with_rest)]
-    return [
-        coded(codes_of(part)[codes_of(column)], pc.utf8_trim(part.dictionary, BLANKS))
-        for part in parts
-    ]
+    return pc.split_pattern(text, ":", max_splits=1)
 
 
-def _members_programs(columns: Columns) -> pa.DictionaryArray:
+def _half(column: pa.DictionaryArray, halves: pa.Array, side: int) -> pa.DictionaryArray:
+    half = pc.dictionary_encode(pc.list_element(halves, side))
+    return coded(codes_of(half)[codes_of(column)], pc.utf8_trim(half.dictionary, BLANKS))
+
+
+def _programs_of_members(columns: Columns) -> pa.DictionaryArray:
     """A class member's program is given, or else is its name up to the first colon."""
-    if "program" not in columns:
-        return _split_at_colon(columns["field"])[0]
-    if not (blank := _where(columns["program"], "^$")).any():
-        return columns["program"]
-    both = names.concatenate([columns["program"], _split_at_colon(columns["field"])[0]])
-    return both.take(np.arange(len(blank)) + blank * len(blank))
+    given = columns.get("program")
+    if given is not None and not names.is_blank(given).any():
+        return given
+    from_name = _half(columns["field"], _split_at_colon(columns["field"]), 0)
+    if given is None:
+        return from_name
+    row = np.arange(len(given))
+    both = names.concatenate([given, from_name])
+    return both.take(np.where(names.is_blank(given), row + len(given), row))

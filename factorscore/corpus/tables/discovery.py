@@ -96,3 +96,13 @@ def tables_in_folder(location: Location, options: dict[str, Any] | None) -> dict
                 f"{without_secrets(location)} holds several {stem} tables: {alike[:3]}. Name those to read."
             )
     return {stem: f"{os.fspath(location).rstrip('/')}/{alike[0]}" for stem, alike in found.items()}
+
+
+def side_table_files(location: Location, name: str, options: dict[str, Any] | None) -> list[File]:
+    """The files of NAME.parquet in a corpus folder. There are none in any other location."""
+    if "usage" not in tables_in_folder(location, options):
+        return []
+    fs, folder = open_location(location, options)
+    path = f"{folder}/{name}.parquet"
+    with reporting(f"Cannot list {location}", "Check the path and your access to it."):
+        return _files_at(fs, path) if fs.exists(path) else []

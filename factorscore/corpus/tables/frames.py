@@ -2,154 +2,185 @@
 
 import os
 import uuid
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeGuard
 
 import dask.dataframe as dd
 import pandas as pd
 import pyarrow as pa
 
-from factorscore.corpus.tables.cleaning import Raw, clean
+from factorscore.corpus.tables.cleaning import RawTable, clean
 from factorscore.corpus.tables.discovery import find_files
-from factorscore.corpus.tables.parquet import PIECE_ROWS, RowGroups, split_file
-from factorscore.corpus.tables.schema import Kind, ReadOptions
+from factorscore.corpus.tables.parquet import PIECE_ROWS, RowGroups, split_parquet
+from factorscore.corpus.tables.schema import ReadOptions, Schema
 from factorscore.corpus.tables.text import TextFile
+from factorscore.corpus.tables.values import Column
 from factorscore.errors import InputError
 from factorscore.io import names
 from factorscore.io.files import File
-from factorscore.io.locations import reporting
+from factorscore.io.locations import Location
+from factorscore.runtime.graph import PerBlock, by_block, each, partitions
 
-SMALL_FILE = (
-    1 << 20
-)  # bytes. Smaller files are not opened on the client, and are read several to a task.
+# Files of up to so many bytes are not opened on the client, and are read several to a task.
+SMALL_FILE = 1 << 20
 FILES_PER_TASK = 128
+
+FilePiece = RowGroups | TextFile
 
 
 @dataclass(frozen=True)
 class Table:
-    """A usage or classes table, and the files that workers must see to read it."""
+    """A usage or classes table, and the files that workers must see to read it.
+
+    Beyond the frame's columns, a partition has `access` and `named` if its own files do.
+    """
 
     frame: dd.DataFrame
     files: Sequence[File] = ()
 
+    def parts(self) -> PerBlock[pa.Table]:
+        return each(_to_arrow, partitions(self.frame))
+
 
 @dataclass(frozen=True)
 class _Partition:
-    pieces: Sequence[RowGroups | TextFile | pa.Table]
+    pieces: Sequence[FilePiece | pa.Table]
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def __dask_tokenize__(self) -> str:
-        """Never the same twice, so that a cluster cannot serve the rows of a file that has since been rewritten."""
+        """Never the same twice, so that a cluster cannot serve the old rows of a rewritten file."""
         return self.token
 
 
-def is_location(source: object) -> bool:
+def is_location(source: object) -> TypeGuard[Location]:
     return isinstance(source, str | os.PathLike)
 
 
 def open_table(
-    source: Any, kind: Kind, reading: ReadOptions, options: dict[str, Any] | None
+    source: object, schema: Schema, options: ReadOptions, storage_options: dict[str, Any] | None
 ) -> Table:
-    empty = _to_pandas(names.stack([], kind.cleaned))
+    meta = _to_pandas(names.stack([], schema.cleaned))
     if isinstance(source, dd.DataFrame):
-        headers = list(source.columns)
-        if source.index.name is not None and source.index.name not in headers:
-            source = source.reset_index()
-            headers = list(source.columns)
-        wanted = [
-            headers[i] for i in kind.locate(headers, reading, f"The {kind.name} table").values()
-        ]
-        return Table(
-            source[wanted].map_partitions(
-                _clean_partition, kind, reading, meta=empty, enforce_metadata=False
-            )
+        frame = _our_columns(source, schema, options).map_partitions(
+            _clean_partition, schema, options, meta=meta, enforce_metadata=False
         )
-    if is_location(source) or (
-        isinstance(source, list | tuple) and source and all(map(is_location, source))
-    ):
-        files = find_files([source] if is_location(source) else source, options)
-        partitions = list(_partitions_of(files))
+        return Table(frame)
+    locations = list(source) if isinstance(source, list | tuple) else [source]
+    if locations and all(map(is_location, locations)):
+        files = find_files(locations, storage_options)
+        tasks = _group_pieces(files, lambda file: _split_file(file, schema, options))
+        parts = [_Partition(pieces) for pieces in tasks]
     else:
-        files, raw = [], _raw_table(source, kind, reading)
-        partitions = [_Partition([clean(piece, kind, reading)]) for piece in _slices(raw)]
-    frame = dd.from_map(
-        _read, partitions, args=[kind, reading], meta=empty, label=f"read-{kind.name}"
-    )
-    return Table(frame, files)
+        files = []
+        slices = _slices(_raw_table(source, schema, options))
+        parts = [_Partition([clean(piece, schema, options)]) for piece in slices]
+    label = f"read-{schema.name}"
+    return Table(dd.from_map(_read, parts, args=[schema, options], meta=meta, label=label), files)
 
 
-def to_arrow(partition: pd.DataFrame) -> pa.Table:
+def open_as_stored(files: Sequence[File], columns: Sequence[str] | None) -> PerBlock[pa.Table]:
+    """Parquet files in parts for tasks, with no cleaning."""
+    tasks = by_block(tuple(pieces) for pieces in _group_pieces(files, split_parquet))
+    return each(_read_as_stored, tasks, columns and tuple(columns))
+
+
+def _read_as_stored(pieces: Sequence[RowGroups], columns: Sequence[str] | None) -> pa.Table:
+    tables = [piece.read_as_stored(columns) for piece in pieces]
+    return pa.concat_tables(tables, promote_options="permissive")
+
+
+def _to_arrow(partition: pd.DataFrame) -> pa.Table:
     return pa.table({name: pa.array(partition[name]) for name in partition.columns})
 
 
 def _to_pandas(table: pa.Table) -> pd.DataFrame:
-    return table.to_pandas(
-        types_mapper=pd.ArrowDtype, use_threads=False
-    )  # shares the table's memory
+    """Shares the table's memory."""
+    return table.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False)
 
 
-def _partitions_of(files: Sequence[File]) -> Iterator[_Partition]:
-    small: list[RowGroups | TextFile] = []
+def _split_file(file: File, schema: Schema, options: ReadOptions) -> Iterable[FilePiece]:
+    return [TextFile(file)] if file.is_text else split_parquet(file)
+
+
+def _group_pieces(
+    files: Sequence[File], split: Callable[[File], Iterable[FilePiece]]
+) -> Iterator[list[FilePiece]]:
+    """What each task reads: a piece of a large file, or several small files."""
+    small: list[FilePiece] = []
     for file in files:
         if file.size > SMALL_FILE:
-            yield from (
-                _Partition([piece])
-                for piece in ([TextFile(file)] if file.is_text else split_file(file))
-            )
+            for piece in split(file):
+                yield [piece]
             continue
         small.append(TextFile(file) if file.is_text else RowGroups(file))
         if len(small) == FILES_PER_TASK or sum(piece.file.size for piece in small) > SMALL_FILE:
-            yield _Partition(small)
+            yield small
             small = []
     if small:
-        yield _Partition(small)
+        yield small
 
 
-def _read(partition: _Partition, kind: Kind, reading: ReadOptions) -> pd.DataFrame:
-    tables = [
-        piece if isinstance(piece, pa.Table) else clean(piece.read(kind, reading), kind, reading)
-        for piece in partition.pieces
-    ]
-    return _to_pandas(names.stack(tables, kind.cleaned))
+def _read(partition: _Partition, schema: Schema, options: ReadOptions) -> pd.DataFrame:
+    tables = []
+    for piece in partition.pieces:
+        if isinstance(piece, pa.Table):
+            tables.append(piece)
+        else:
+            tables.append(clean(piece.read(schema, options), schema, options))
+    columns = dict.fromkeys(name for table in tables for name in table.column_names)
+    return _to_pandas(names.stack(tables, list(columns)))
 
 
-def _clean_partition(partition: pd.DataFrame, kind: Kind, reading: ReadOptions) -> pd.DataFrame:
-    raw = _raw_table(partition, kind, reading)
-    return _to_pandas(clean(Raw(raw.columns, raw.where, partial=True), kind, reading))
+def _our_columns(frame: dd.DataFrame, schema: Schema, options: ReadOptions) -> dd.DataFrame:
+    if frame.index.name is not None and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
+    headers = list(frame.columns)
+    places = schema.locate(headers, options, f"The {schema.name} table")
+    return frame[[headers[place] for place in sorted(set(places.values()))]]
 
 
-def _raw_table(source: Any, kind: Kind, reading: ReadOptions) -> Raw:
-    where = f"The {kind.name} table"
+def _clean_partition(partition: pd.DataFrame, schema: Schema, options: ReadOptions) -> pd.DataFrame:
+    raw = replace(_raw_table(partition, schema, options), partial=True)
+    return _to_pandas(clean(raw, schema, options))
+
+
+def _raw_table(source: object, schema: Schema, options: ReadOptions) -> RawTable:
+    where = f"The {schema.name} table"
     if isinstance(source, pd.DataFrame):
-        source = source.reset_index(
-            [name for name in source.index.names if name and name not in source.columns]
-        )
-        places = kind.locate(list(source.columns), reading, where)
-        with reporting(
-            f"{where} mixes types in one column", "Make names text, with .astype('string')."
-        ):
-            return Raw(
-                {name: pa.array(source.iloc[:, i], from_pandas=True) for name, i in places.items()},
-                where,
-            )
+        return RawTable(_pandas_columns(source, schema, options, where), where)
     if not hasattr(source, "__arrow_c_stream__"):
         raise InputError(
-            f"Cannot read a {type(source).__name__} as a {kind.name} table. "
+            f"Cannot read a {type(source).__name__} as a {schema.name} table. "
             "Give a path, a list of paths, or a Dask, pandas or Arrow table."
         )
     table = pa.table(source)
-    return Raw(
-        {
-            name: table.column(i)
-            for name, i in kind.locate(table.column_names, reading, where).items()
-        },
-        where,
-    )
+    places = schema.locate(table.column_names, options, where)
+    return RawTable({name: table.column(place) for name, place in places.items()}, where)
 
 
-def _slices(raw: Raw) -> Iterator[Raw]:
+def _pandas_columns(
+    frame: pd.DataFrame, schema: Schema, options: ReadOptions, where: str
+) -> dict[str, Column]:
+    levels = [name for name in frame.index.names if name and name not in frame.columns]
+    frame = frame.reset_index(levels)
+    columns = {}
+    for name, place in schema.locate(list(frame.columns), options, where).items():
+        series = frame.iloc[:, place]
+        try:
+            columns[name] = pa.array(series, from_pandas=True)
+        except (pa.ArrowException, OverflowError, UnicodeError) as error:
+            if name not in schema.details:
+                raise InputError(
+                    f"{where} mixes types in the column {name!r}: {str(error)[:300]}. "
+                    "Make names text, with .astype('string')."
+                ) from None
+            columns[name] = pa.array(series.astype("string"), from_pandas=True)
+    return columns
+
+
+def _slices(raw: RawTable) -> Iterator[RawTable]:
     rows = len(raw.columns["field"])
     for first in range(0, max(rows, 1), PIECE_ROWS):
         columns = {name: column.slice(first, PIECE_ROWS) for name, column in raw.columns.items()}
-        yield Raw(columns, raw.where, partial=rows > PIECE_ROWS)
+        yield RawTable(columns, raw.where, partial=rows > PIECE_ROWS)

@@ -1,22 +1,25 @@
 """Reading parquet files, a few row groups at a time."""
 
 import math
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from factorscore.corpus.tables.cleaning import Raw, raw_of_file
-from factorscore.corpus.tables.schema import Kind, ReadOptions
+from factorscore.corpus.tables.cleaning import RawTable, read_with_folders
+from factorscore.corpus.tables.schema import ReadOptions, Schema
 from factorscore.io.files import File
 from factorscore.io.locations import reporting
 
 PIECE_ROWS = 1_000_000
 HUGE_GROUP_ROWS = 8_000_000
 MOST_SLICES = 8  # each slice of a row group decodes the rows before it again
+
+_DELTA_ENCODINGS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 
 
 @dataclass(frozen=True)
@@ -28,60 +31,91 @@ class RowGroups:
     slice: int = 0
     slices: int = 1
 
-    def read(self, kind: Kind, reading: ReadOptions) -> Raw:
-        with _reporting(self.file), self.file.fs.open(self.file.path, "rb") as stream:
-            metadata = pq.read_metadata(stream)
+    def read(self, schema: Schema, options: ReadOptions) -> RawTable:
+        with _opened(self.file) as (stream, metadata):
             headers = metadata.schema.to_arrow_schema().names
-            raw = raw_of_file(
-                self.file,
-                headers,
-                lambda places: self._read_columns(stream, metadata, [headers[i] for i in places]),
-                kind,
-                reading,
-            )
-        return replace(raw, partial=len(raw.columns["field"]) < metadata.num_rows)
 
-    def _read_columns(
-        self, stream: object, metadata: pq.FileMetaData, headers: list[str]
+            def read_columns(places: list[int]) -> pa.Table:
+                wanted = [headers[place] for place in places]
+                return self._read(stream, metadata, wanted, self._codable(metadata, wanted))
+
+            columns = read_with_folders(self.file, headers, read_columns, schema, options)
+        return RawTable(columns, str(self.file), partial=len(columns["field"]) < metadata.num_rows)
+
+    def read_as_stored(self, columns: Sequence[str] | None) -> pa.Table:
+        """These columns, or all, with no cleaning."""
+        with _opened(self.file) as (stream, metadata):
+            headers = metadata.schema.to_arrow_schema().names
+            return self._read(stream, metadata, list(columns or headers), coded_columns=[])
+
+    def _groups(self, metadata: pq.FileMetaData) -> Sequence[int]:
+        return range(metadata.num_row_groups) if self.groups is None else self.groups
+
+    def _codable(self, metadata: pq.FileMetaData, headers: list[str]) -> list[str]:
+        """The columns that Arrow can read straight into dictionaries: not delta-encoded ones."""
+        codable = []
+        for place in range(metadata.num_columns):
+            header = metadata.schema.column(place).path
+            if header not in headers:
+                continue
+            encodings = set()
+            for group in self._groups(metadata):
+                encodings.update(metadata.row_group(group).column(place).encodings)
+            if not encodings & _DELTA_ENCODINGS:
+                codable.append(header)
+        return codable
+
+    def _read(
+        self,
+        stream: BinaryIO,
+        metadata: pq.FileMetaData,
+        headers: list[str],
+        coded_columns: list[str],
     ) -> pa.Table:
-        leaves = {metadata.schema.column(i).path for i in range(metadata.num_columns)}
         reader = pq.ParquetFile(
             stream,
             metadata=metadata,
-            read_dictionary=leaves & set(headers),
+            read_dictionary=coded_columns,
             page_checksum_verification=True,
         )
-        groups = range(metadata.num_row_groups) if self.groups is None else self.groups
+        groups = self._groups(metadata)
         if self.slices == 1:
             return reader.read_row_groups(groups, headers, use_threads=False).select(headers)
         count = math.ceil(metadata.row_group(groups[0]).num_rows / PIECE_ROWS)
-        first, stop = (count * i // self.slices for i in (self.slice, self.slice + 1))
+        first = count * self.slice // self.slices
+        stop = count * (self.slice + 1) // self.slices
         batches = reader.iter_batches(PIECE_ROWS, groups, headers, use_threads=False)
-        return pa.Table.from_batches(
-            islice(batches, first, None if stop == count else stop)
-        ).select(headers)
+        # Arrow may cut more batches than we counted, so the last slice reads to the end.
+        own_batches = islice(batches, first, None if stop == count else stop)
+        return pa.Table.from_batches(own_batches).select(headers)
 
 
-def split_file(file: File) -> Iterator[RowGroups]:
+def split_parquet(file: File) -> Iterator[RowGroups]:
     """Cut a large file into pieces of about a million rows."""
-    with _reporting(file), file.fs.open(file.path, "rb") as stream:
-        metadata = pq.read_metadata(stream)
+    with _opened(file) as (_, metadata):
+        sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     waiting: list[int] = []
     rows = 0
-    for group in range(metadata.num_row_groups):
-        size = metadata.row_group(group).num_rows
+    for group, size in enumerate(sizes):
         if size > HUGE_GROUP_ROWS:
             slices = min(math.ceil(size / HUGE_GROUP_ROWS), MOST_SLICES)
-            yield from (RowGroups(file, (group,), i, slices) for i in range(slices))
+            for i in range(slices):
+                yield RowGroups(file, (group,), slice=i, slices=slices)
             continue
         waiting.append(group)
-        if (rows := rows + size) >= PIECE_ROWS // 2:
+        rows += size
+        if rows >= PIECE_ROWS // 2:
             yield RowGroups(file, tuple(waiting))
             waiting, rows = [], 0
-    if waiting or not metadata.num_row_groups:
+    if waiting or not sizes:
         yield RowGroups(file, tuple(waiting))
 
 
-def _reporting(file: File) -> AbstractContextManager[None]:
-    mend = "If it is truncated or corrupt, write it again; if it is a text table or a spreadsheet, save it as .csv."
-    return reporting(f"Cannot read {file} as parquet", mend)
+@contextmanager
+def _opened(file: File) -> Iterator[tuple[BinaryIO, pq.FileMetaData]]:
+    mend = (
+        "If it is truncated or corrupt, write it again; "
+        "if it is a text table or a spreadsheet, save it as .csv."
+    )
+    with reporting(f"Cannot read {file} as parquet", mend), file.fs.open(file.path, "rb") as stream:
+        yield stream, pq.read_metadata(stream)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from factorscore.errors import InputError
 
-COLUMNS = ("program", "paragraph", "field", "count", "class")
+COLUMNS = ("program", "paragraph", "field", "count", "access", "named", "class")
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,14 @@ class ReadOptions:
     field_scope: str = "global"
 
     def __post_init__(self) -> None:
-        if unknown := sorted(set(self.columns) - set(COLUMNS)):
+        unknown = sorted(set(self.columns) - set(COLUMNS))
+        if unknown:
             raise InputError(
-                f"--columns cannot rename {unknown[0]!r}. Write NAME=HEADER, with NAME in {list(COLUMNS)}."
+                f"`columns` cannot rename {unknown[0]!r}. It gives the headers of "
+                f"{', '.join(COLUMNS)}, as in `columns={{'program': 'PGM'}}`."
             )
         if self.field_scope not in ("global", "program"):
-            raise InputError(f"The field scope is 'global' or 'program', not {self.field_scope!r}.")
+            raise InputError(f"`field_scope` is 'global' or 'program', not {self.field_scope!r}.")
         try:
             "".encode(self.encoding)
         except LookupError:
@@ -32,41 +34,43 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Kind:
-    """Usage or classes."""
+class Schema:
+    """The columns of a usage or a classes table."""
 
     name: str
     required: tuple[str, ...]
     optional: tuple[str, ...]
-    cleaned: tuple[str, ...]
+    cleaned: tuple[str, ...]  # every clean table has these
+    details: tuple[str, ...] = ()  # optional, and of no effect on the matrix
 
-    def match(self, headers: Iterable[object], reading: ReadOptions) -> dict[str, list[int]]:
+    def match(self, headers: Iterable[object], options: ReadOptions) -> dict[str, list[int]]:
         """For each of our columns that is there, the places of the headers that could be it."""
         folded = [_fold(header) for header in headers]
-        taken = {_fold(header) for header in reading.columns.values()}
+        renamed = {name: _fold(header) for name, header in options.columns.items()}
         found = {}
-        for name in self.required + self.optional:
-            renamed = _fold(reading.columns.get(name, name))
-            # The two tables may differ: a renamed column keeps its usual header as a second choice.
-            wanted = renamed if renamed in folded or name in taken else name
-            if name not in reading.columns and name in taken:
+        for name in self.required + self.optional + self.details:
+            # The two tables may differ, so a renamed column keeps its usual header as a second
+            # choice, unless that now stands for another column.
+            if renamed.get(name) in folded:
+                wanted = renamed[name]
+            elif name in renamed.values():
                 continue
-            if places := [i for i, header in enumerate(folded) if header == wanted]:
+            else:
+                wanted = name
+            places = [i for i, header in enumerate(folded) if header == wanted]
+            if places:
                 found[name] = places
         return found
 
-    def locate(self, headers: Sequence[object], reading: ReadOptions, where: str) -> dict[str, int]:
+    def locate(self, headers: Sequence[object], options: ReadOptions, where: str) -> dict[str, int]:
         """The place of each of our columns among the headers."""
-        found = self.match(headers, reading)
-        named = [name for name in self.optional if name in reading.columns and self == USAGE]
-        for name in (*self.required, *named):
+        found = self.match(headers, options)
+        needed = list(self.required)
+        if self == USAGE:
+            needed += [name for name in self.optional + self.details if name in options.columns]
+        for name in needed:
             if name not in found:
-                listed = ", ".join(repr(str(header)[:40]) for header in headers[:12]) or "none"
-                raise InputError(
-                    f"{where} has no column {reading.columns.get(name, name)!r} (its columns: {listed}). "
-                    f"A {self.name} table needs {', '.join(self.cleaned if self == USAGE else self.required)}; "
-                    f"name yours with --columns {name}=HEADER."
-                )
+                raise self._missing(name, headers, options, where)
         for name, places in found.items():
             if len(places) > 1:
                 raise InputError(
@@ -74,11 +78,31 @@ class Kind:
                 )
         return {name: places[0] for name, places in found.items()}
 
+    def _missing(
+        self, name: str, headers: Sequence[object], options: ReadOptions, where: str
+    ) -> InputError:
+        listed = ", ".join(repr(str(header)[:40]) for header in headers[:12]) or "none"
+        usual = self.cleaned if self == USAGE else self.required
+        return InputError(
+            f"{where} has no column {options.columns.get(name, name)!r} (its columns: {listed}). "
+            f"A {self.name} table needs {', '.join(usual)}; "
+            f"name yours with `columns={{'{name}': 'HEADER'}}`."
+        )
 
-USAGE = Kind(
-    "usage", ("paragraph", "field"), ("program", "count"), ("program", "paragraph", "field")
+
+USAGE = Schema(
+    name="usage",
+    required=("paragraph", "field"),
+    optional=("program", "count"),
+    cleaned=("program", "paragraph", "field"),
+    details=("access", "named"),
 )
-CLASSES = Kind("classes", ("field", "class"), ("program",), ("field", "class", "program"))
+CLASSES = Schema(
+    name="classes",
+    required=("field", "class"),
+    optional=("program",),
+    cleaned=("field", "class", "program"),
+)
 
 
 def _fold(header: object) -> str:

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factorscore.corpus.tables.cleaning import Raw, raw_of_file
-from factorscore.corpus.tables.schema import Kind, ReadOptions
+from factorscore.corpus.tables.cleaning import RawTable, read_with_folders
+from factorscore.corpus.tables.schema import ReadOptions, Schema
 from factorscore.errors import InputError
 from factorscore.io.files import File
 from factorscore.io.locations import reporting
@@ -28,7 +28,7 @@ _EVEN_ROWS = "Give every row as many cells as the header, and put names that hol
 class TextFile:
     file: File
 
-    def read(self, kind: Kind, reading: ReadOptions) -> Raw:
+    def read(self, kind: Schema, reading: ReadOptions) -> RawTable:
         with (
             tempfile.TemporaryDirectory() as folder,
             reporting(f"Cannot read {self.file} as a text table", _EVEN_ROWS),
@@ -38,9 +38,11 @@ class TextFile:
         headers, body = [column[0].as_py() or "" for column in table.columns], table.slice(1)
         self._check_rows_are_even(headers, body)
         body = _without_repeated_headers(body, headers)
-        return raw_of_file(self.file, headers, body.select, kind, reading)
+        return RawTable(
+            read_with_folders(self.file, headers, body.select, kind, reading), str(self.file)
+        )
 
-    def _copy_from_header(self, copy: Path, kind: Kind, reading: ReadOptions) -> None:
+    def _copy_from_header(self, copy: Path, kind: Schema, reading: ReadOptions) -> None:
         """As plain UTF-8, since other encodings would have DuckDB download code."""
         source = self.file.fs.open(
             self.file.path, "rt", compression="infer", encoding=reading.encoding
