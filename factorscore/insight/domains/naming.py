@@ -1,0 +1,56 @@
+"""What each service is called."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import scipy.sparse as sp
+
+from factorscore.insight.domains.evidence import Evidence
+from factorscore.insight.domains.graph import NOWHERE, Labels
+from factorscore.insight.domains.placing import UTILITIES
+
+APART = {UTILITIES: "utilities", NOWHERE: "unconnected"}  # their kinds, and their names
+
+
+def name_domains(evidence: Evidence, labels: Labels, given: dict[int, str]) -> dict[int, str]:
+    """Each label's name, all different. The `given` names stand.
+
+    A service is called after the aggregate that its programs use most, or without one after such a
+    field, or else after its first program.
+    """
+    set_of_field = evidence.set_of_field
+    set_use = _use_at_home(evidence.set_users.tocoo(), labels.programs, labels.sets)
+    aggregate_use = _use_at_home(evidence.uses.matrix().tocoo(), labels.programs, labels.aggregates)
+    fields = evidence.catalogue.fields["field"]
+    wanted = _leaders(labels.programs, np.zeros(len(labels.programs)), evidence.catalogue.programs)
+    wanted |= _leaders(labels.sets[set_of_field], set_use[set_of_field], fields)
+    wanted |= _leaders(labels.aggregates, aggregate_use, evidence.aggregates["name"])
+
+    names = APART | given
+    taken = {name.casefold() for name in names.values()}
+    times: Counter[str] = Counter()
+    for label, base in sorted(wanted.items()):
+        name = base
+        while label not in names and name.casefold() in taken:
+            times[base] += 1
+            name = f"{base} ({times[base] + 1})"
+        taken.add(names.setdefault(label, name).casefold())
+    return names
+
+
+def _use_at_home(uses: sp.coo_array, programs: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """For each column, the use that its own domain makes of it, times that domain's share."""
+    at_home = programs[uses.row] == columns[uses.col]
+    inside = np.bincount(uses.col, uses.data * at_home, len(columns))
+    return inside**2 / np.maximum(np.bincount(uses.col, uses.data, len(columns)), 1)
+
+
+def _leaders(
+    labels: np.ndarray, merit: np.ndarray, names: pa.Array | pa.ChunkedArray
+) -> dict[int, str]:
+    """For each label, the name of its first member with the most merit."""
+    best = pd.Series(merit).groupby(labels).idxmax()
+    leaders = names.take(best.to_numpy(np.int64)).to_pylist()
+    return dict(zip(best.index.tolist(), leaders, strict=True))

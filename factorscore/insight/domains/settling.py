@@ -1,0 +1,72 @@
+"""The last task: from the communities of the corpus and its samples to the tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from factorscore.insight.domains import measures
+from factorscore.insight.domains.evidence import Evidence
+from factorscore.insight.domains.graph import NOWHERE, Communities, Labels
+from factorscore.insight.domains.naming import name_domains
+from factorscore.insight.domains.pins import Pinned, Pins, apply_pins
+from factorscore.insight.domains.placing import (
+    UTILITIES,
+    find_utilities,
+    place_data,
+    place_loose_programs,
+)
+from factorscore.insight.domains.tables import Partition, make_tables
+
+
+class Settled(NamedTuple):
+    tables: dict[str, pa.Table]
+    of_aggregates: np.ndarray
+    unmatched: list[str]
+
+
+def settle(evidence: Evidence, whole: Communities, samples: list[Labels], pins: Pins) -> Settled:
+    programs = place_loose_programs(evidence, whole.labels.programs)
+    programs[find_utilities(evidence, programs)] = UTILITIES
+    pinned = apply_pins(evidence, place_data(evidence, whole.labels, programs), pins)
+    fields = _place_fields(evidence, pinned)
+
+    number, services = _number_by_size(pinned.labels, fields)
+    labels = Labels(*(number[part] for part in pinned.labels))
+    given = {int(number[label]): name for label, name in pinned.names.items()}
+    # No sample could move what the architect has placed.
+    is_moved = pinned.programs | (pinned.labels.programs != programs)
+    sampled = [place_loose_programs(evidence, sample.programs) for sample in samples]
+    partition = Partition(
+        labels=labels,
+        fields=number[fields],
+        pinned=pinned.programs,
+        names=name_domains(evidence, labels, given),
+        cohesion=measures.cohesion(evidence, whole.graph, labels, services),
+        stability=measures.stability(
+            np.where(is_moved, NOWHERE, labels.programs), sampled, services
+        ),
+    )
+    tables = make_tables(evidence, partition)
+    return Settled(tables, partition.numbers(labels.aggregates), pinned.unmatched)
+
+
+def _place_fields(evidence: Evidence, pinned: Pinned) -> np.ndarray:
+    """A field goes with its aggregate, if that is placed by its owners or a pin, or is plumbing."""
+    fields = pinned.labels.sets[evidence.set_of_field]
+    leading = np.flatnonzero(evidence.is_stored() | pinned.aggregates | ~evidence.is_data)
+    follows = np.isin(evidence.aggregate_of_field, leading)
+    fields[follows] = pinned.labels.aggregates[evidence.aggregate_of_field[follows]]
+    return fields
+
+
+def _number_by_size(labels: Labels, fields: np.ndarray) -> tuple[np.ndarray, int]:
+    """A new label for each, with the services from 0 and largest first; and how many those are."""
+    highest = np.concatenate(labels).max()
+    members = np.concatenate([labels.programs, labels.aggregates, fields])
+    services = np.unique(members[members >= 0])
+    sizes = np.bincount(labels.programs[labels.programs >= 0], minlength=max(highest + 1, 0))
+    number = np.full(len(sizes) + 2, NOWHERE)
+    number[UTILITIES] = UTILITIES  # the two negative labels count from the end
+    number[services[np.argsort(-sizes[services], kind="stable")]] = np.arange(len(services))
+    return number, len(services)
