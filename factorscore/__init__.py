@@ -11,6 +11,7 @@ __version__ = VERSION
 _HOMES = {
     "Comparison": "monitoring.comparison",
     "Corpus": "corpus.corpus",
+    "GateError": "errors",
     "InputError": "errors",
     "Map": "insight.maps",
     "NMF": "estimator",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from factorscore.corpus.corpus import read_corpus as read_corpus
     from factorscore.datasets.writing import generate as generate
     from factorscore.display.pictures import plot as plot
+    from factorscore.errors import GateError as GateError
     from factorscore.errors import InputError as InputError
     from factorscore.errors import RunError as RunError
     from factorscore.estimator import NMF as NMF

@@ -1,40 +1,47 @@
 """A run from end to end: check what can be checked, score, judge, and store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
+from factorscore.corpus.blocks import Blocks
 from factorscore.corpus.corpus import Corpus
 from factorscore.insight.factors import describe_factors
 from factorscore.io.locations import Location
-from factorscore.monitoring.comparison import (
-    AUC_DROP,
-    COUNT_DROP,
-    Comparison,
-    check_limits,
-    compare,
-)
-from factorscore.monitoring.gates import Gate, Verdict
+from factorscore.monitoring.comparison import compare_with_reference
+from factorscore.monitoring.gates import Gate
+from factorscore.monitoring.judgement import Judgement
+from factorscore.monitoring.levels import AUC_DROP, COUNT_DROP, Limits
+from factorscore.monitoring.watch import Card
+from factorscore.pipeline.fitting import Checkpoints
 from factorscore.pipeline.run import run
 from factorscore.pipeline.settings import Settings
 from factorscore.results.result import Result
 from factorscore.runtime.base import Runtime
 
 if TYPE_CHECKING:
+    from factorscore.store.references import Reference
     from factorscore.store.writing import RunFolder
-
-COMPARED_FACTORS_STORED = 200
 
 
 @dataclass(frozen=True)
 class Outcome:
     result: Result
-    verdicts: list[Verdict]
-    comparison: Comparison | None
-    passed: bool
-    card: dict[str, Any]  # what `--json` prints
+    judgement: Judgement
+    card: Card
+
+    def notices(self) -> list[str]:
+        """Why a run that passed is not its folder's reference, and what still stands there."""
+        if not self.judgement.passed or self.card.get("run") == self.card.get("last_passed"):
+            return []
+        watch = self.card["watch"]
+        standing = watch["unmet"] + watch["alarms"]
+        return [
+            "This run skipped the gates of the earlier ones here, so it is not their reference.",
+            *(f"Not yet accepted, since {watch['since'][:10]}: {text}" for text in standing),
+        ]
 
 
 @dataclass
@@ -53,68 +60,72 @@ class Job:
     storage_options: dict[str, Any] | None = field(default=None, repr=False)
 
     def __enter__(self) -> Self:
-        check_limits(self.count_drop, self.auc_drop)
+        self._limits = Limits(self.count_drop, self.auc_drop)
         self._gates = [Gate.parse(text, self.settings) for text in self.require]
         self._stack = ExitStack()
-        self._reference: Result | None = None
-        self._home: RunFolder | None = None
+        self._reference: Reference | None = None
+        self._run_folder: RunFolder | None = None
         if self.out is not None or self.against is not None:
             self._open_folders()
         return self
 
     def _open_folders(self) -> None:
-        from factorscore.store import folder, loading, writing
+        # A run that stores nothing need not wait for the report's libraries.
+        from factorscore.store.folder import Folder
+        from factorscore.store.references import find_reference
+        from factorscore.store.writing import RunFolder
 
+        out = None if self.out is None else Folder(self.out, self.storage_options)
         if self.against is not None:
-            self._reference = loading.load_reference(
-                folder.Folder(self.against, self.storage_options)
-            )
-        if self.out is not None:
-            self._home = self._stack.enter_context(
-                writing.RunFolder(folder.Folder(self.out, self.storage_options))
-            )
+            against = Folder(self.against, self.storage_options)
+            self._reference = find_reference(against, out, self.accept)
+        if out is not None:
+            self._run_folder = self._stack.enter_context(RunFolder(out))
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
     def run(self, runtime: Runtime) -> Outcome:
-        if self.against is not None and not self._reference:
+        if self._reference and not (self._reference.result or self._reference.alarms):
             runtime.progress.say(
                 "No earlier run has passed its gates, so there is nothing to compare against yet"
             )
-        result = describe_factors(
-            run(runtime, self.corpus, self.settings, self._checkpoints(runtime))
-        )
-        verdicts = [gate.check(result) for gate in self._gates]
-        limits = {"count_drop": self.count_drop, "auc_drop": self.auc_drop}
-        comparison = compare(self._reference, result, **limits) if self._reference else None
-        passed = all(verdict.passed for verdict in verdicts) and (
-            self.accept or not comparison or comparison.passed
-        )
-        changes = comparison and comparison.to_dict() | {
-            "factors": comparison.factors[:COMPARED_FACTORS_STORED]
-        }
-        extras = {
-            "passed": passed,
-            "gates": list(map(asdict, verdicts)),
-            "comparison": changes,
-            "command": self.command,
-        }
-        if not self._home:
-            return Outcome(result, verdicts, comparison, passed, result.to_dict() | extras)
+        result = run(runtime, self.corpus, self.settings, self._checkpoints(runtime))
+        result = describe_factors(result)
+        judgement = self._judge(result)
+        if not self._run_folder:
+            card = result.to_dict() | judgement.to_dict() | {"command": self.command}
+            return Outcome(result, judgement, card)
         step = runtime.progress.start("Storing")
-        card = self._home.publish(
-            result, passed or self.accept, self.corpus.class_members(runtime), extras
-        )
+        classes = self.corpus.class_members(runtime)
+        card = self._run_folder.publish(result, judgement, self.command, classes)
         step.finish()
-        return Outcome(result, verdicts, comparison, passed, card)
+        return Outcome(result, judgement, card)
 
-    def _checkpoints(self, runtime: Runtime) -> Any:
-        """Nothing says whether a user's estimator is the same as last time, so its run keeps no fits."""
-        if not self._home or not isinstance(self.settings.model, str):
+    def _judge(self, result: Result) -> Judgement:
+        verdicts = [gate.check(result) for gate in self._gates]
+        reference = self._reference
+        if reference is None:
+            return Judgement(verdicts, accept=self.accept)
+        comparison = None
+        if reference.result:
+            comparison = compare_with_reference(
+                reference.result, reference.best, result, self._limits
+            )
+        return Judgement(
+            verdicts,
+            against=reference.folder,
+            comparison=comparison,
+            alarms=comparison.alarms if comparison else reference.alarms,
+            accept=self.accept,
+            best=reference.best,
+        )
+
+    def _checkpoints(self, runtime: Runtime) -> Callable[[Blocks], Checkpoints] | None:
+        """Nothing says whether a user's estimator is as last time, so its run keeps no fits."""
+        if not self._run_folder or not isinstance(self.settings.model, str):
             return None
         from factorscore.store.checkpoints import StoredFits
 
-        return partial(
-            StoredFits, self._home.folder, self._home.run, runtime, settings=self.settings
-        )
+        place = self._run_folder
+        return partial(StoredFits, place.folder, place.run, runtime, settings=self.settings)

@@ -1,13 +1,17 @@
 """Scoring a corpus."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from factorscore.api.conversion import as_corpus, detached
 from factorscore.corpus.corpus import Corpus
+from factorscore.errors import GateError
 from factorscore.io.locations import Location
 from factorscore.job import Job
+from factorscore.monitoring.levels import AUC_DROP, COUNT_DROP
+from factorscore.monitoring.watch import first_few
 from factorscore.pipeline.settings import DEFAULT_ROUNDS, K, Settings
 from factorscore.results.result import Result
 from factorscore.runtime.choice import runtime_for
@@ -27,22 +31,94 @@ def score(
     overall: bool = False,
     loadings: bool = True,
     out: Location | None = None,
+    require: str | Sequence[str] = (),
+    against: Location | None = None,
+    accept: bool = False,
+    count_drop: float = COUNT_DROP,
+    auc_drop: float = AUC_DROP,
     storage_options: dict[str, Any] | None = None,
     client: "Client | None" = None,
 ) -> Result:
-    """Factorise a corpus in rounds of (min_occurrences, k), and score each round.
+    """Factorise a corpus in rounds, and score each round.
 
-    `corpus` is a Corpus, or anything that `read_corpus` takes. k is a number, "auto" or "per-program". `model`, for
-    the last round, is "nmf", "pca", "word2vec" or a scikit-learn estimator. `overall` adds `overall_auc`. `out` stores
-    the result, and resumes a run that was cut short. `loadings=False` spares this machine W and H.
+    Parameters
+    ----------
+    corpus : Corpus, or anything that `read_corpus` takes
+    rounds : list of (min_occurrences, k)
+        A round admits the columns that so many paragraphs use, and fits what earlier rounds leave.
+        k is a number of factors, "auto" or "per-program".
+    model : "nmf", "pca", "word2vec" or a scikit-learn estimator, default "nmf"
+        For the last round.
+    solver : "alternating" or "sgd", default "alternating"
+        For PCA.
+    seed : int, default 42
+        Decides the hidden entries and the samples.
+    max_iter : int, default 500
+        For each fit.
+    overall : bool, default False
+        Also compute `overall_auc`, with one more chain of fits.
+    loadings : bool, default True
+        False spares this machine W and H. `out` stores them all the same.
+    out : str or path, optional
+        A folder or fsspec URL to store the result in. A run that was cut short resumes from it.
+    require : str or list of str, optional
+        Requirements, such as "auc>=0.85", or "2:auc>=0.6" for round 2.
+    against : str or path, optional
+        A results folder, usually `out`. The run is compared with the last one there that passed.
+    accept : bool, default False
+        What changed is meant: the run becomes the reference in `out`, if it meets `require`.
+    count_drop, auc_drop : float, default 0.05 and 0.02
+        The falls that `against` takes for alarms, as in `compare`.
+    storage_options : dict, optional
+        For the file systems of `corpus`, `out` and `against`, such as credentials.
+    client : distributed.Client, optional
+        Where to run. The default is the current client, or this machine's threads.
+
+    Returns
+    -------
+    Result
+        With a `Round` for each of `rounds`.
+
+    Raises
+    ------
+    GateError
+        If a requirement is not met, or there is an alarm. It has the result, which is stored too.
+    InputError
+        If the arguments or the input are wrong.
+    RunError
+        If the run could not finish, but a rerun may.
+
+    Examples
+    --------
+    >>> import factorscore as fs
+    >>> fs.generate("planted", "corpus")
+    >>> result = fs.score("corpus", [(4, 2)], out="scores", against="scores", require="auc>=0.85")
+    >>> result.rounds[0].auc
+    1.0
     """
     settings = Settings.checked(
         rounds, model=model, solver=solver, seed=seed, max_iter=max_iter, overall=overall
     )
     corpus = as_corpus(corpus, storage_options)
-    with (
-        Job(corpus, settings, out, storage_options=storage_options) as job,
-        runtime_for(client or corpus.client) as runtime,
-    ):
-        result = job.run(runtime).result
-        return replace(result, rounds=[detached(round_, loadings) for round_ in result.rounds])
+    job = Job(
+        corpus,
+        settings,
+        out=out,
+        require=[require] if isinstance(require, str) else list(require or ()),
+        against=against,
+        accept=accept,
+        count_drop=count_drop,
+        auc_drop=auc_drop,
+        storage_options=storage_options,
+    )
+    with job, runtime_for(client or corpus.client) as runtime:
+        outcome = job.run(runtime)
+        kept = [detached(round_, loadings) for round_ in outcome.result.rounds]
+        result = replace(outcome.result, rounds=kept)
+    judgement = outcome.judgement
+    if not judgement.passed:
+        failures = judgement.unmet + ([] if accept else judgement.alarms)
+        raise GateError("\n".join(first_few(failures)), failures, result, judgement.comparison)
+    for notice in outcome.notices():
+        logging.getLogger("factorscore").warning(notice)
+    return result

@@ -8,6 +8,8 @@ from factorscore.display.terminal import FACTORS_SHOWN, Unbroken, draw, draw_res
 from factorscore.display.text import printable
 from factorscore.errors import without_secrets
 from factorscore.job import Outcome
+from factorscore.monitoring.judgement import ACCEPTED, Judgement
+from factorscore.monitoring.watch import first_few
 
 ALARMS_LOGGED = 5
 
@@ -20,29 +22,46 @@ def log_lines(outcome: Outcome) -> Iterator[str]:
     for number, round_ in enumerate(outcome.result.rounds, 1):
         if not round_.converged:
             yield f"Round {number} did not converge"
-    for verdict in outcome.verdicts:
-        if not verdict.passed:
-            yield f"Not met: {verdict.requirement} ({verdict.found})"
-    alarms = outcome.comparison.alarms if outcome.comparison else []
-    for alarm in alarms[:ALARMS_LOGGED]:
-        yield f"Alarm: {alarm}"
-    if len(alarms) > ALARMS_LOGGED:
-        yield f"and {len(alarms) - ALARMS_LOGGED:,} more alarms"
+    judgement = outcome.judgement
+    yield from judgement.unmet
+    label = "Accepted" if judgement.status == ACCEPTED else "Alarm"
+    for alarm in first_few(judgement.alarms, ALARMS_LOGGED):
+        yield f"{label}: {alarm}"
+    yield from outcome.notices()
 
 
 def draw_outcome(outcome: Outcome, show: int | None, out: str | None) -> Iterator[RenderableType]:
     yield from draw_result(outcome.result, FACTORS_SHOWN if show is None else show)
-    if outcome.comparison:
+    judgement = outcome.judgement
+    if judgement.comparison:
         yield ""
         yield plain("Against the last run that passed", "bold underline")
-        yield from draw(outcome.comparison)
-    if outcome.verdicts or out is not None:
+        yield from draw(judgement.comparison)
+    closing = [*_draw_gates(judgement), *(plain(text, "yellow") for text in outcome.notices())]
+    if out is not None:
+        folder = printable(without_secrets(out)).rstrip("/")
+        closing.append(Unbroken(f"Stored. The report is {folder}/report.html"))
+    if closing:
         yield ""
-    for verdict in outcome.verdicts:
+        yield from closing
+
+
+def _draw_gates(judgement: Judgement) -> Iterator[RenderableType]:
+    if not judgement.comparison:
+        for alarm in judgement.alarms:
+            yield plain(f"ALARM  {alarm}", "bold red")
+    for verdict in judgement.verdicts:
         if verdict.passed:
             yield plain(f"met  {verdict.requirement}  ({verdict.found})", "green")
         else:
             yield plain(f"NOT MET  {verdict.requirement}  ({verdict.found})", "bold red")
-    if out is not None:
-        folder = printable(without_secrets(out)).rstrip("/")
-        yield Unbroken(f"Stored. The report is {folder}/report.html")
+    if judgement.status == ACCEPTED:
+        yield plain("Accepted.", "bold green")
+    elif judgement.unmet and judgement.accept:
+        yield plain("Failed. --accept does not waive a requirement.", "bold red")
+    elif judgement.alarms:
+        yield plain("Failed. If the change is meant, rerun with --accept.", "bold red")
+    elif judgement.unmet:
+        yield plain("Failed.", "bold red")
+    elif judgement.verdicts or judgement.against:
+        yield plain("Passed.", "bold green")

@@ -1,36 +1,64 @@
 """Opening a path or URL, and saying briefly why it could not be opened."""
 
 import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import fsspec
 
-from factorscore.errors import InputError, without_secrets
+from factorscore.errors import InputError, RunError, without_secrets
+from factorscore.io.faults import passing_cause, short_cause
 
 Location = str | os.PathLike[str]
+
+_ARCHIVES = ("zip://", "tar://", "libarchive://")
 
 
 @contextmanager
 def reporting(what: str, mend: str) -> Iterator[None]:
-    """Turn whatever a file system or a parser raises into an input error. Each library has its own exceptions."""
+    """Turn whatever a file system or a parser raises into one of our errors.
+
+    A fault that may pass is a RunError, which schedulers retry. Any other is an InputError.
+    """
     try:
         yield
-    except (InputError, MemoryError):
+    except (InputError, RunError, MemoryError):
         raise
     except Exception as error:
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
-        cause = "no such file" if isinstance(error, FileNotFoundError) else cause
-        raise InputError(without_secrets(f"{what}: {cause[:300]}. {mend}")) from None
+        if cause := passing_cause(error):
+            raise RunError(without_secrets(f"{what}: {cause}. A rerun may succeed.")) from None
+        raise InputError(without_secrets(f"{what}: {short_cause(error)}. {mend}")) from None
 
 
 def open_location(
     location: Location, options: dict[str, Any] | None
 ) -> tuple[fsspec.AbstractFileSystem, str]:
-    with reporting(
-        f"Cannot open {location}", "Check the URL, and that its fsspec package is installed."
-    ):
-        fs, path = fsspec.core.url_to_fs(os.fspath(location), **(options or {}))
-        fs.invalidate_cache()  # the files may have been rewritten since this process last listed them
-    return fs, path.rstrip("/") or "/"
+    mend = "Check the URL, and that its fsspec package is installed."
+    with reporting(f"Cannot open {location}", mend):
+        url = os.fspath(location)
+        # fsspec cuts any path at "::", so `scores::old` would open `scores`.
+        colons = "::" if _is_chain(url) else uuid.uuid4().hex
+        fs, path = fsspec.core.url_to_fs(url.replace("::", colons), **(options or {}))
+        fs.invalidate_cache()  # the files may have changed since this process last listed them
+    return fs, path.replace(colons, "::").rstrip("/") or "/"
+
+
+def _is_chain(url: str) -> bool:
+    """Whether it lays one file system on another, as `zip://usage.csv::s3://bucket/a.zip` does."""
+    first, _, rest = url.partition("::")
+    return "://" in rest or first.startswith(_ARCHIVES) or first in fsspec.available_protocols()
+
+
+def kind_of(fs: fsspec.AbstractFileSystem, path: str) -> str | None:
+    """Either "file" or "directory", or None if nothing is there.
+
+    fsspec's own `exists`, `isfile` and `isdir` take an outage for a missing file.
+    """
+    try:
+        return fs.info(path)["type"]
+    except (FileNotFoundError, NotADirectoryError) as error:
+        if passing_cause(error):
+            raise
+        return None

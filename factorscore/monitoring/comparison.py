@@ -1,45 +1,77 @@
 """What changed between two results, and whether to raise an alarm.
 
-Scores alone cannot: losing half the programs can raise the AUC, and losing a whole record hardly moves it.
+Scores alone cannot tell: losing half the programs can raise the AUC, and losing a whole record
+hardly moves it.
 """
 
-import math
 from collections import Counter
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
-from factorscore.errors import InputError
-from factorscore.insight.signatures import Signatures, all_factors, best_matches
-from factorscore.io import names
+from factorscore.monitoring import settings
+from factorscore.monitoring.factors import STATUSES, gone_alarms, match_factors
+from factorscore.monitoring.levels import AUC_DROP, COUNT_DROP, Levels, Limits, falls, levels_of
 from factorscore.results.result import Result, displayed
-from factorscore.results.round import Round, defined
+from factorscore.results.round import defined
 from factorscore.scores.registry import SCORES
 
-COUNT_DROP = 0.05
-AUC_DROP = 0.02
-STANDARD_ERRORS = 3
-KEPT, CHANGED = 0.9, 0.5  # least cosines over field names
-STABLE = 0.9
+Pairs = dict[str, list[Any]]  # by name: the old value and the new one
+
+_COUNTS = ("programs", "paragraphs", "columns", "entries")
+_OF_ROUND = ("model", "min_occurrences", "k", "factors", "entries")
+_OVERALL = ("uses_admitted", "uses_explained", "overall_auc")
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Plain values throughout, as in JSON. A pair is (old, new)."""
+    """What changed between two results, in plain values. A pair is `[old, new]`.
 
-    counts: dict[str, list[int]]
-    rounds: list[dict[str, list[Any]]]
-    overall: dict[str, list[float | None]]
-    statuses: dict[str, int]  # how many factors are kept, changed, new and gone
-    factors: list[dict[str, Any]]  # all but the kept, those that cross programs first
+    Attributes
+    ----------
+    counts : dict
+        A pair for the programs, paragraphs, columns and entries.
+    rounds : list of dict
+        For each round, a pair for its sizes and for every score.
+    overall : dict
+        A pair for each score of the run as a whole.
+    statuses : dict
+        How many factors are kept, changed, new and gone.
+    factors : list of dict
+        All factors but the kept, with those that cross most programs first.
+    alarms : list of str
+        What was lost. It is empty when the comparison has `passed`.
+    settings : dict
+        A pair for each setting that differs.
+    left_out : dict
+        How many rows were cut from the end of each list, in a stored scorecard's copy.
+
+    Examples
+    --------
+    >>> import factorscore as fs
+    >>> fs.generate("planted", "corpus")
+    >>> comparison = fs.compare(fs.score("corpus", [(4, 2)]), fs.score("corpus", [(4, 1)]))
+    >>> comparison.settings
+    {'k': [[2], [1]]}
+    >>> comparison.statuses
+    {'kept': 1, 'changed': 0, 'new': 0, 'gone': 1}
+    """
+
+    counts: Pairs
+    rounds: list[Pairs]
+    overall: Pairs
+    statuses: dict[str, int]
+    factors: list[dict[str, Any]]
     alarms: list[str]
+    settings: Pairs = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)
 
     @property
     def passed(self) -> bool:
+        """Whether it raises no alarm."""
         return not self.alarms
 
     def to_frame(self) -> pd.DataFrame:
@@ -47,6 +79,7 @@ class Comparison:
         return pd.DataFrame(self.factors)
 
     def to_dict(self) -> dict[str, Any]:
+        """What `factorscore compare --json` prints."""
         return asdict(self)
 
     def __str__(self) -> str:
@@ -59,110 +92,94 @@ class Comparison:
 def compare(
     old: Result, new: Result, *, count_drop: float = COUNT_DROP, auc_drop: float = AUC_DROP
 ) -> Comparison:
-    """Set two results side by side.
+    """Set two results side by side, and raise an alarm for what was lost.
 
-    It fails when programs or entries fall by `count_drop` of themselves; when an AUC falls by more than `auc_drop`,
-    and by more than sampling explains; or when a stable factor that crosses programs is gone.
+    An alarm is a fall in programs, in entries or in a round's AUC, or a stable factor that crossed
+    programs and is gone. Rounds that were fitted with other settings are shown, but raise none.
+
+    Parameters
+    ----------
+    old, new : Result
+        From `score` or `load`. Their loadings are not needed.
+    count_drop : float, default 0.05
+        The share by which programs or entries must fall to raise an alarm.
+    auc_drop : float, default 0.02
+        An AUC must fall by more than this, and by more than three standard errors.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import factorscore as fs
+    >>> fs.generate("bank", "corpus")
+    >>> old = fs.score("corpus", [(4, 10)])
+    >>> new = fs.score(fs.read_corpus("corpus", exclude="LOAN-"), [(4, 10)])
+    >>> comparison = fs.compare(old, new)
+    >>> comparison.passed
+    False
+    >>> [row["name"] for row in comparison.factors if row["status"] == "gone"]
+    ['LOAN']
     """
-    check_limits(count_drop, auc_drop)
-    counts = {
-        key: [getattr(r.corpus, key) for r in (old, new)]
-        for key in ("programs", "paragraphs", "columns", "entries")
-    }
-    pairs = list(zip_longest(old.rounds, new.rounds))
-    keys = ("model", "min_occurrences", "k", "factors", "entries", *SCORES)
-    rounds = [
-        {key: [defined(getattr(round_, key, None)) for round_ in pair] for key in keys}
-        for pair in pairs
-    ]
-    overall = {
-        key: [defined(getattr(r, key)) for r in (old, new)]
-        for key in ("uses_admitted", "uses_explained", "overall_auc")
-    }
-    # Factors of different models have no reason to match.
-    factors = _match_factors(old, new) if old.rounds[-1].model == new.rounds[-1].model else []
-    alarms = [
-        f"{key.capitalize()} fell by {1 - after / before:.1%}, from {before:,} to {after:,}."
-        for key, (before, after) in counts.items()
-        if key in ("programs", "entries")
-        and after < before
-        and before - after >= count_drop * before - 1e-9
-    ]
-    alarms += [
-        alarm
-        for n, (a, b) in enumerate(pairs, 1)
-        if a and b and (alarm := _auc_alarm(n, a, b, auc_drop))
-    ]
-    alarms += [
-        f"{row['name']} is gone. It was round {row['round']}'s factor {row['factor']}, "
-        f"stable and strong in {row['strong_programs']} programs."
-        for row in factors
-        if row["status"] == "gone"
-        and row["strong_programs"] > 1
-        and (row["stability"] or 0) >= STABLE
-    ]
-    tally = Counter(row["status"] for row in factors)
-    statuses = (
-        {status: tally[status] for status in ("kept", "changed", "new", "gone")} if factors else {}
+    limits = Limits(count_drop, auc_drop)
+    comparable = settings.comparable_rounds(old, new)
+    fates = match_factors(old, new)
+    tally = Counter(fate["status"] for fate in fates)
+    not_kept = [fate for fate in fates if fate["status"] != "kept"]
+    fallen = falls(levels_of(old), levels_of(new), comparable, limits)
+    return Comparison(
+        counts=_pairs(old.corpus, new.corpus, _COUNTS),
+        rounds=[
+            _pairs(before, after, (*_OF_ROUND, *SCORES))
+            for before, after in zip_longest(old.rounds, new.rounds)
+        ],
+        overall=_pairs(old, new, _OVERALL),
+        statuses={status: tally[status] for status in STATUSES} if fates else {},
+        factors=sorted(not_kept, key=lambda fate: -fate["strong_programs"]),
+        alarms=[*fallen.values(), *gone_alarms(fates, comparable)],
+        settings=settings.differences(old.settings, new.settings),
     )
-    others = sorted(
-        (row for row in factors if row["status"] != "kept"), key=lambda row: -row["strong_programs"]
-    )
-    return Comparison(counts, rounds, overall, statuses, others, alarms)
 
 
-def check_limits(count_drop: float, auc_drop: float) -> None:
-    if not (0 <= count_drop <= 1 and 0 <= auc_drop <= 1):
-        raise InputError("--count-drop and --auc-drop are shares from 0 to 1, such as 0.05.")
-
-
-def _auc_alarm(number: int, old: Round, new: Round, allowed: float) -> str | None:
-    if math.isnan(new.auc) and not math.isnan(old.auc):
-        return f"Round {number}'s AUC was {old.auc:.3f}, and is now undefined."
-    if old.auc - new.auc > max(allowed, STANDARD_ERRORS * math.hypot(old.auc_error, new.auc_error)):
-        return f"Round {number}'s AUC fell from {old.auc:.3f} to {new.auc:.3f}, more than sampling explains."
-    return None
-
-
-def _match_factors(old: Result, new: Result) -> list[dict[str, Any]]:
-    """Each factor meets its nearest in any round of the other result, so one that splits or moves is not gone."""
-    before, after = _on_common_names(Signatures.of(old.rounds), Signatures.of(new.rounds))
-    rows = []
-    for result, cosines in (
-        (old, best_matches(before, after.T.tocsr())[1]),
-        (new, best_matches(after, before.T.tocsr())[1]),
-    ):
-        if not len(cosines):
-            continue
-        wanted = ["round", "factor", "name", "kind", "strong_programs", "stability"]
-        for row, cosine in zip(
-            all_factors(result.rounds).to_pylist(), cosines.tolist(), strict=True
-        ):
-            if result is old or cosine < CHANGED:
-                status = (
-                    "kept"
-                    if cosine >= KEPT
-                    else "changed"
-                    if cosine >= CHANGED
-                    else "gone"
-                    if result is old
-                    else "new"
-                )
-                rows.append(
-                    {
-                        "status": status,
-                        **{key: defined(row.get(key)) for key in wanted},
-                        "cosine": round(cosine, 4),
-                    }
-                )
-        if old is new:
-            break
-    return rows
-
-
-def _on_common_names(*sides: Signatures) -> list[sp.csr_array]:
-    places, common = names.number([side.field.dictionary for side in sides])
-    return [
-        side.vectors(np.asarray(place), len(common))
-        for side, place in zip(sides, places, strict=True)
+def compare_with_reference(
+    reference: Result, best: Levels, result: Result, limits: Limits
+) -> Comparison:
+    """As `compare`, with two more alarms: other settings, and a slow fall from the best levels."""
+    comparison = compare(reference, result, **asdict(limits))
+    comparable = settings.comparable_rounds(reference, result)
+    now = levels_of(result)
+    sudden = falls(levels_of(reference), now, comparable, limits)
+    slow = [
+        alarm for name, alarm in falls(best, now, comparable, limits).items() if name not in sudden
     ]
+    alarms = _settings_alarms(comparison, comparable) + slow + comparison.alarms
+    return replace(comparison, alarms=alarms)
+
+
+def _settings_alarms(comparison: Comparison, comparable: int) -> list[str]:
+    changed = {
+        name: pair for name, pair in comparison.settings.items() if name not in settings.HARMLESS
+    }
+    if not changed:
+        return []
+    alarm = f"The settings differ: {settings.describe(changed)}."
+    if comparable < len(comparison.rounds):
+        alarm += f" From round {comparable + 1} on, scores and factors cannot be checked."
+    return [alarm]
+
+
+def shortened(comparison: Comparison, most: int) -> Comparison:
+    """With at most so many rows in each list of changes, and `left_out` saying what was cut."""
+    cut: dict[str, Any] = {}
+    left_out = {}
+    for name in ("factors",):
+        rows = getattr(comparison, name)
+        if len(rows) > most:
+            cut[name] = rows[:most]
+            left_out[name] = len(rows) - most
+    return replace(comparison, **cut, left_out=left_out)
+
+
+def _pairs(old: object, new: object, keys: Iterable[str]) -> Pairs:
+    return {key: [defined(getattr(side, key, None)) for side in (old, new)] for key in keys}

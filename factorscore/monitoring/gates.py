@@ -26,7 +26,7 @@ _FORM = re.compile(
 )
 _CORPUS = ("programs", "paragraphs", "columns", "entries", "joined_by_class", "joined_by_name")
 _RUN = ("overall_auc", "uses_admitted", "uses_explained")
-_ROUND = (*SCORES, "factors", "columns", "entries", "iterations", "converged")
+_ROUND_COUNTS = ("factors", "columns", "entries", "iterations", "converged")
 
 
 @dataclass(frozen=True)
@@ -46,52 +46,52 @@ class Gate:
 
     @classmethod
     def parse(cls, text: str, settings: Settings) -> "Gate":
-        if not (match := _FORM.fullmatch(text)):
+        match = _FORM.fullmatch(text) if isinstance(text, str) else None
+        if not match:
             raise InputError(
-                f"Cannot read the requirement {text!r}. Write it as 'auc>=0.85', or '2:auc>=0.6' for round 2."
+                f"Cannot read the requirement {text!r}. "
+                "Write it as 'auc>=0.85', or '2:auc>=0.6' for round 2."
             )
         key = match["key"].lower()
-        scope = (
-            match["scope"]
-            or ("corpus" if key in _CORPUS else "run" if key == "overall_auc" else "1")
-        ).lower()
-        known = {"corpus": _CORPUS, "run": _RUN}.get(scope, _ROUND)
-        if key not in known:
-            close = difflib.get_close_matches(
-                key, known if match["scope"] else _CORPUS + _RUN + _ROUND, 1
-            )
-            mend = f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(known)}."
+        scope = (match["scope"] or _usual_scope(key)).lower()
+        if key not in _keys(scope):
+            candidates = _keys(scope) if match["scope"] else (*_CORPUS, *_RUN, *_keys(scope))
+            close = difflib.get_close_matches(key, candidates, 1)
+            known = ", ".join(_keys(scope))
+            mend = f"Did you mean {close[0]!r}?" if close else f"The keys are: {known}."
             raise InputError(f"The requirement {text!r} names no score or count. {mend}")
         if scope.isdigit() and not 1 <= int(scope) <= len(settings.rounds):
             raise InputError(
-                f"The requirement {text!r} names round {scope}, but the rounds are 1 to {len(settings.rounds)}."
+                f"The requirement {text!r} names round {scope}, "
+                f"but the rounds are 1 to {len(settings.rounds)}."
             )
         if key == "overall_auc" and not settings.overall:
-            raise InputError(f"The requirement {text!r} needs --overall.")
-        return cls(
-            text,
-            scope,
-            key,
-            match["test"],
-            float(match["number"]) / (100 if match["percent"] else 1),
-        )
+            raise InputError(f"The requirement {text!r} needs `overall=True`.")
+        number = float(match["number"]) / (100 if match["percent"] else 1)
+        return cls(text, scope, key, match["test"], number)
 
     def check(self, result: Result) -> Verdict:
-        owner = (
-            result.rounds[int(self.scope) - 1]
-            if self.scope.isdigit()
-            else result.corpus
-            if self.scope == "corpus"
-            else result
-        )
+        owner = self._owner(result)
         value = getattr(owner, self.key)
         if math.isnan(value):
             reason = getattr(owner, "undefined", {}).get(self.key)
-            return Verdict(
-                self.text, False, f"{self.key} is undefined" + (f": {reason}" if reason else "")
-            )
-        return Verdict(
-            self.text,
-            bool(_TESTS[self.test](value, self.number)),
-            f"{self.key} is {value:,.{4 * isinstance(value, float)}f}",
-        )
+            found = f"undefined: {reason}" if reason else "undefined"
+            return Verdict(self.text, False, f"{self.key} is {found}")
+        found = f"{value:,.4f}" if isinstance(value, float) else f"{value:,d}"
+        passed = bool(_TESTS[self.test](value, self.number))
+        return Verdict(self.text, passed, f"{self.key} is {found}")
+
+    def _owner(self, result: Result) -> object:
+        if self.scope.isdigit():
+            return result.rounds[int(self.scope) - 1]
+        return result.corpus if self.scope == "corpus" else result
+
+
+def _usual_scope(key: str) -> str:
+    if key in _CORPUS:
+        return "corpus"
+    return "run" if key == "overall_auc" else "1"
+
+
+def _keys(scope: str) -> tuple[str, ...]:
+    return {"corpus": _CORPUS, "run": _RUN}.get(scope, (*SCORES, *_ROUND_COUNTS))

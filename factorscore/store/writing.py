@@ -14,111 +14,126 @@ import pyarrow.parquet as pq
 import tomli_w
 
 from factorscore.display.report.page import render_report
-from factorscore.errors import InputError, RunError
+from factorscore.errors import InputError, RunError, without_secrets
 from factorscore.insight.suggestions import clone_classes, hub_patterns
+from factorscore.io.faults import passing_cause, short_cause
 from factorscore.io.locations import reporting
 from factorscore.io.names import TEXT
+from factorscore.monitoring.judgement import Judgement
+from factorscore.monitoring.watch import Card, remembered
 from factorscore.results.result import Result
-from factorscore.store.folder import (
-    REPORT,
-    SCORECARD,
-    SWEEP,
-    TABLES,
-    Folder,
-    is_abandoned,
-    new_run_name,
-    to_json,
-)
+from factorscore.store.directory import CHECK_ACCESS
+from factorscore.store.folder import REPORT, SCORECARD, STARTED, SWEEP, Folder, to_json
+from factorscore.store.runs import is_abandoned, new_run_name
 from factorscore.version import VERSION
 
 _PACKAGES = ("dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy", "sparse")
 
 
 @contextmanager
-def storing(folder: Folder) -> Iterator[None]:
+def storing(folder: Folder, state: str = "Its earlier result is intact") -> Iterator[None]:
+    """The folder could be written when the run began, so no fault now is the arguments'."""
     try:
         yield
-    except OSError as error:
-        cause = error.strerror or type(error).__name__
-        raise RunError(
-            f"Cannot write to {folder.name}: {cause}. Its earlier result is intact; mend that and rerun."
-        ) from None
+    except Exception as error:
+        cause = passing_cause(error)
+        if not cause and not isinstance(error, OSError):
+            raise
+        message = f"Cannot write to {folder.name}: {cause or short_cause(error)}. {state}"
+        raise RunError(without_secrets(f"{message}; mend that and rerun.")) from None
+
+
+@contextmanager
+def _tidying(folder: Folder) -> Iterator[None]:
+    """What cannot be removed now, the next run removes."""
+    with suppress(InputError, RunError), storing(folder):
+        yield
 
 
 class RunFolder:
-    """A run's own part of a results folder. Entering it refuses a folder that is not ours, or cannot be written."""
+    """A run's own part of a results folder.
+
+    Entering it refuses a folder that is not ours, or cannot be written.
+    """
 
     def __init__(self, folder: Folder) -> None:
-        self.folder, self.run = folder, new_run_name()
+        self.folder = folder
+        self.run = new_run_name()
         self._written: list[str] = []
         self._published = False
 
     def __enter__(self) -> Self:
         self.folder.check_ours()
-        with reporting(
-            f"Cannot write to {self.folder.name}", "Check the path and your access to it."
-        ):
+        with reporting(f"Cannot write to {self.folder.name}", CHECK_ACCESS):
             self.folder.make_folder(self.run)
-            self._write("started", b"")
+            self._write(STARTED, b"")
         return self
 
     def __exit__(self, *_: object) -> None:
         """A run that did not end keeps its finished fits for the next, and nothing else."""
-        if not self._published:
-            with suppress(OSError, InputError):
-                if not any(name.startswith(f"{self.run}/fits/") for name in self.folder.files()):
-                    self.folder.remove_run(self.run)
-                for name in self._written:
-                    self.folder.remove(name)
+        if self._published:
+            return
+        with _tidying(self.folder):
+            for name in reversed(self._written):
+                self.folder.remove(name)
+            self.folder.remove_if_empty(f"{self.run}/fits")
+            self.folder.remove_if_empty(self.run)
 
     def publish(
-        self,
-        result: Result,
-        is_reference: bool,
-        classes: Iterable[pa.Table],
-        extras: dict[str, Any],
-    ) -> dict[str, Any]:
-        """Write the result, then point the folder at it. `classes` is the table that the run was given."""
+        self, result: Result, judgement: Judgement, command: str | None, classes: Iterable[pa.Table]
+    ) -> Card:
+        """Write the result, then point the folder at it."""
         folder = self.folder
+        tables = [list(owner.tables) for owner in (result, *result.rounds)]
         with storing(folder):
-            for name in TABLES:
-                self._write_table(name, _parts(result, name))
-            card = (
-                result.to_dict()
-                | _provenance(result)
-                | extras
-                | {"suggestions": self._suggest(result, classes)}
-            )
-            card |= {
-                "run": self.run,
-                "tables": [list(result.tables), *(list(round_.tables) for round_ in result.rounds)],
-            }
-            report = render_report(result, card, folder.document(SWEEP)).encode()
-            self._write(REPORT, report)
-            before, reference = folder.scorecard(), folder.last_passed()
-            card["last_passed"] = self.run if is_reference else reference and reference["run"]
-            self._write(SCORECARD, content := to_json(card).encode())
-            if not set(folder.files()).issuperset(self._written):
-                raise RunError(
-                    f"Files of this run were deleted from {folder.name} while it ran. Rerun."
-                )
-            folder.remove(REPORT)  # better none for a moment than the old one beside the new scores
+            self._write_tables(result, list(dict.fromkeys(chain.from_iterable(tables))))
+            card = result.to_dict() | _provenance(result) | judgement.to_dict()
+            card |= {"suggestions": self._suggest(result, classes)}
+            card |= {"command": command, "run": self.run, "tables": tables}
+            while True:
+                superseded = folder.scorecard()
+                memory = remembered(superseded or folder.latest(), card, result, judgement)
+                report, content = self._write_scorecard(result, card | memory)
+                if folder.scorecard() == superseded:  # or another run has ended meanwhile
+                    break
+            folder.remove(REPORT)  # better none for a moment than the old one beside new scores
             self._published = True  # from here on its files may be in use
             folder.replace(SCORECARD, content, through=self.run)
-        with suppress(OSError):  # the result is stored, and the next run tidies up too
+        with storing(folder, "The result is stored, but not its report"):
             if (folder.scorecard() or {}).get("run") == self.run:
                 folder.replace(REPORT, report, through=self.run)
-            self._tidy(before)
-        return card
+        with _tidying(folder):
+            self._tidy(superseded)
+        return card | memory
 
-    def _tidy(self, before: dict[str, Any] | None) -> None:
+    def _write_scorecard(self, result: Result, card: Card) -> tuple[bytes, bytes]:
+        """Write the run's own report and scorecard, and give both."""
+        report = render_report(result, card, self.folder.document(SWEEP)).encode()
+        self._write(REPORT, report)
+        content = to_json(card).encode()
+        self._written.append(f"{self.run}/{SCORECARD}")
+        self.folder.replace(self._written[-1], content)
+        if not set(self.folder.files()).issuperset(self._written):
+            raise RunError(f"Files of this run were deleted from {self.folder.name}. Rerun.")
+        return report, content
+
+    def _tidy(self, superseded: Card | None) -> None:
         """A run that another process may still be writing, or be about to publish, stays."""
-        self.folder.remove(f"{self.run}/fits")
-        superseded = (before["run"], before["last_passed"]) if before else ()
-        over = [run for run in self.folder.runs() if run in superseded or is_abandoned(run)]
-        now, reference = self.folder.scorecard() or {}, self.folder.last_passed() or {}
-        for run in set(over) - {self.run, now.get("run"), reference.get("run")}:
-            self.folder.remove_run(run)
+        folder = self.folder
+        folder.remove_run(self.run, "fits/")
+        replaced = (superseded["run"], superseded["last_passed"]) if superseded else ()
+        over = {run for run in folder.runs() if run in replaced or is_abandoned(run)}
+        now = folder.scorecard()
+        if not now:
+            return
+        reference = folder.reference(now) or {}
+        for run in over - {self.run, now["run"], now["last_passed"], reference.get("run")}:
+            folder.remove_run(run)
+
+    def _write_tables(self, result: Result, names: list[str]) -> None:
+        self.folder.replace(f"{self.run}/{STARTED}", "\n".join(names).encode())
+        for name in names:
+            self._write_table(name, _parts(result, name))
 
     def _write(self, name: str, content: bytes) -> None:
         self._written.append(f"{self.run}/{name}")
@@ -126,7 +141,9 @@ class RunFolder:
             stream.write(content)
 
     def _write_table(self, name: str, parts: Iterable[pa.Table]) -> None:
-        if (first := next(parts := iter(parts), None)) is None:
+        parts = iter(parts)
+        first = next(parts, None)
+        if first is None:
             return
         self._written.append(f"{self.run}/{name}.parquet")
         # Without Arrow's own schema, coded names read back as plain text.
@@ -140,7 +157,7 @@ class RunFolder:
                 writer.write_table(part)
 
     def _suggest(self, result: Result, classes: Iterable[pa.Table]) -> dict[str, Any]:
-        """Each file holds what the run was given as well, so that the next run takes it in place of that."""
+        """Each file holds what the run was given as well, so the next run takes it instead."""
         patterns, joins = hub_patterns(result), clone_classes(result)
         if patterns:
             self._write(
@@ -160,7 +177,9 @@ def _parts(result: Result, name: str) -> Iterator[pa.Table]:
     if name in result.tables:
         yield from result.tables[name]()
     for number, round_ in enumerate(result.rounds, 1):
-        for part in round_.tables[name]() if name in round_.tables else ():
+        if name not in round_.tables:
+            continue
+        for part in round_.tables[name]():
             yield part.add_column(0, "round", pa.array(np.full(len(part), number, np.int32)))
 
 

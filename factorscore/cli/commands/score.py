@@ -118,7 +118,7 @@ def score_corpus(corpus: "Corpus", settings: "Settings", options: Options) -> in
         for line in log_lines(outcome):
             runtime.progress.say(line)
     if options.get("json"):
-        print_json(outcome.card)
+        print_json({key: value for key, value in outcome.card.items() if "history" not in key})
     else:
         print_drawn(draw_outcome(outcome, options.get("show"), options.get("out")))
-    return DONE if outcome.passed else NOT_MET
+    return DONE if outcome.judgement.passed else NOT_MET
