@@ -1,0 +1,1 @@
+"""From a tree of COBOL source to tables of uses, classes, layouts, links and problems."""

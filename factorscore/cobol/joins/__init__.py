@@ -1,0 +1,1 @@
+"""Which fields of different programs hold one datum, and on what evidence."""

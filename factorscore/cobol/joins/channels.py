@@ -1,0 +1,115 @@
+"""Joins by place: fields at one offset and size in one file, or in one argument of a call."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from factorscore.cobol.datasets import Dataset, Datasets
+from factorscore.cobol.estate import Estate, Program
+from factorscore.cobol.facts import Side, View
+from factorscore.cobol.joins.windows import Pair, Window, Windows, agree, matches
+
+LONGEST_SCALAR = 32  # bytes; an undivided argument that is longer is a buffer
+MOST_COMPARED = 24  # of a channel's layouts, so that the work grows no faster than their number
+
+
+@dataclass
+class _Channel:
+    is_doubtful: bool = False  # only its name says that it is one file
+    users: dict[Window, set[Program]] = field(default_factory=dict)
+    callee: Window | None = None
+
+    def layouts_of_one_program(self) -> Iterator[list[Window]]:
+        by_program = defaultdict(list)
+        for window, programs in self.users.items():
+            for program in programs:
+                by_program[program].append(window)
+        return (windows for windows in by_program.values() if len(windows) > 1)
+
+
+class Channels:
+    """Everything that carries bytes from one program to another, by reason and name."""
+
+    def __init__(self, estate: Estate, datasets: Datasets, windows: Windows) -> None:
+        self._estate, self._datasets = estate, datasets
+        self._channels: dict[tuple[str, str], _Channel] = defaultdict(_Channel)
+        self.records: dict[Window, None] = {}  # those that are kept in files and segments
+        for program in estate.programs:
+            for view in program.facts.views:
+                fields = range(view.first, view.last)
+                window = windows.of(program.source, view.area, fields, view.size)
+                if view.kind in ("call", "commarea"):
+                    self._add_argument(program, view, window)
+                else:
+                    self._add_record(program, view, window)
+
+    def _add_record(self, program: Program, view: View, window: Window) -> None:
+        if not window.is_divided:
+            return
+        self.records[window] = None
+        reason, datasets = view.kind, [Dataset(view.name, is_certain=True)]
+        if view.kind in ("file", "cics-file"):
+            reason, datasets = "file", self._datasets.resolve(program, view.kind, view.name)
+        for dataset in datasets:
+            if dataset.is_certain or not dataset.is_generic:
+                channel = self._channels[reason, dataset.name]
+                channel.is_doubtful = dataset.is_generic
+                channel.users.setdefault(window, set()).add(program)
+
+    def _add_argument(self, program: Program, view: View, window: Window) -> None:
+        callee = program if view.side == Side.CALLEE else self._estate.callee(view.name, program)
+        if callee is None:
+            return
+        name = callee.name
+        if view.name in callee.facts.entries:
+            name = view.name
+        channel = self._channels[view.kind, f"{name}({view.slot + 1})"]
+        if view.side == Side.CALLEE:
+            channel.callee = window
+        else:
+            channel.users.setdefault(window, set()).add(program)
+
+    def pairs(self, reasons: tuple[str, ...]) -> Iterator[Pair]:
+        for (reason, name), channel in sorted(self._channels.items()):
+            if reason not in reasons:
+                continue
+            is_call = reason in ("call", "commarea")
+            evidence = name.removesuffix("(1)") if reason == "commarea" else name
+            for one, other, by_name in _passed(channel) if is_call else _stored(channel):
+                for left, right in matches(one, other, by_name):
+                    yield Pair(left, right, reason, evidence)
+
+
+def _stored(channel: _Channel) -> Iterator[tuple[Window, Window, bool]]:
+    """Layouts of one file. If it holds several kinds of record, names must agree too."""
+    is_mixed = channel.is_doubtful or any(
+        _are_different_records(one, other)
+        for windows in channel.layouts_of_one_program()
+        for one, other in combinations(windows[:MOST_COMPARED], 2)
+    )
+    windows = sorted(channel.users, key=lambda each: (-len(channel.users[each]), -len(each.rows)))
+    for index, window in enumerate(windows):
+        for earlier in windows[: min(index, MOST_COMPARED)]:
+            if len(channel.users[window] | channel.users[earlier]) > 1:
+                by_name = is_mixed or window.size != earlier.size or not agree(window, earlier)
+                yield window, earlier, by_name
+
+
+def _are_different_records(one: Window, other: Window) -> bool:
+    return one.size != other.size or not agree(one, other)
+
+
+def _passed(channel: _Channel) -> Iterator[tuple[Window, Window, bool]]:
+    """Each argument with its parameter. A routine that is given different things joins by name."""
+    parameter = channel.callee
+    if parameter is None or not parameter.fields:
+        return
+    is_generic = any(channel.layouts_of_one_program())
+    if not parameter.is_divided:
+        if parameter.size > LONGEST_SCALAR:
+            return
+        is_generic = is_generic or len(channel.users) > 1
+    for argument in channel.users:
+        if argument is not parameter and argument.is_divided == parameter.is_divided:
+            yield argument, parameter, is_generic or not agree(argument, parameter)

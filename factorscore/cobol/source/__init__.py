@@ -1,0 +1,1 @@
+"""From files to program text: reference formats, copybooks, directives, BMS, JCL and CSD."""
