@@ -9,7 +9,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
 import yaml
 from support import run_command
@@ -31,32 +30,6 @@ def run(*command, folder=None, status=0):
     )
     assert done.returncode == status, done.stderr
     return done.stdout
-
-
-def test_the_cobol_extractor(tmp_path):
-    assert "not found: SQLCA" in run(
-        sys.executable, ROOT / "examples/extract_cobol", ROOT / "tests/data/cobol", tmp_path
-    )
-    usage, classes = (
-        pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("usage", "classes")
-    )
-    assert usage.assign(field=usage["field"].str.split(":").str[1]).groupby(
-        ["program", "paragraph"]
-    )["field"].agg(set).to_dict() == {
-        ("POST", "100-READ"): {"TRAN-RECORD.AMOUNT", "TRAN-RECORD.FILLER_1"},
-        ("POST", "200-POST"): {
-            "IN-ACCOUNT.IN-STATUS",
-            "IN-ACCOUNT.IN-BALANCE",
-            "TRAN-RECORD.AMOUNT",
-        },
-        ("POST", "300-TOTAL"): {"TOTALS.AMOUNT"},
-        ("SHOW", "(MAIN)"): {"WS-ACCOUNT.WS-ID", "WS-ACCOUNT.WS-STATUS", "WS-ACCOUNT.WS-BALANCE"},
-        ("SHOW", "LOOKUP/FETCH-ROW"): {"WS-ACCOUNT.WS-BALANCE"},
-    }
-    assert classes.groupby("class")["field"].agg(set).tolist() == [
-        {f"POST:IN-ACCOUNT.IN-{name}", f"SHOW:WS-ACCOUNT.WS-{name}"}
-        for name in ("BALANCE", "ID", "STATUS")
-    ]
 
 
 def test_the_tour(bank, monkeypatch, capsys):

@@ -1,12 +1,16 @@
 """From COBOL source to a corpus."""
 
 import os
+import warnings
+import weakref
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from functools import wraps
+from typing import TYPE_CHECKING, Any
 
-from factorscore.cobol import extraction
 from factorscore.cobol.options import options_of
 from factorscore.cobol.summary import Extraction
+from factorscore.cobol.trees import is_source
+from factorscore.corpus import corpus as tables
 from factorscore.io.locations import Location
 from factorscore.runtime.choice import runtime_for
 
@@ -67,6 +71,8 @@ def extract(
     >>> fs.extract("pay.cbl", "tables").table("usage").values.tolist()
     [['PAY', 'POST', 'PAY:ACCOUNT.BALANCE', 'write', 'BALANCE']]
     """
+    from factorscore.cobol import extraction  # a corpus of tables need not import the parser
+
     options = options_of(
         encoding=encoding,
         copybooks=copybooks,
@@ -77,3 +83,27 @@ def extract(
     )
     with runtime_for(client) as runtime:
         return extraction.extract(os.fspath(source), os.fspath(out), options, runtime)
+
+
+@wraps(tables.read_corpus, assigned=("__doc__", "__annotations__"))
+def read_corpus(usage: Any, classes: Any = None, **options: Any) -> tables.Corpus:
+    encoding = options.get("encoding", "utf-8")
+    if not isinstance(usage, Extraction) and is_source(usage, encoding):
+        usage = _extract_for_now(os.fspath(usage), encoding, options.get("client"))
+    if not isinstance(usage, Extraction):
+        return tables.read_corpus(usage, classes, **options)
+    corpus = tables.read_corpus(usage.out, classes, **options)
+    corpus.title = usage.source
+    weakref.finalize(corpus, id, usage)  # temporary tables last as long as `usage` is referred to
+    return corpus
+
+
+def _extract_for_now(source: str, encoding: str, client: "Client | None") -> Extraction:
+    from factorscore.cobol import extraction
+
+    with runtime_for(client) as runtime:
+        found = extraction.extract_for_now(source, options_of(encoding=encoding), runtime)
+        runtime.progress.say(str(found))
+    if found.grave_problems:
+        warnings.warn(f"Parts of {source} were not read.\n{found}", stacklevel=3)
+    return found

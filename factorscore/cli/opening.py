@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING
 
 import dask
 
+from factorscore.api.extracting import read_corpus
 from factorscore.cli.options import ClusterOptions, InputOptions, ReadingOptions, given
 from factorscore.cli.progress import progress_on_stderr
-from factorscore.corpus.corpus import Corpus, read_corpus
+from factorscore.cli.sources import extraction_options, refuse_source_options, summary_lines
+from factorscore.cobol.trees import is_source
+from factorscore.corpus.corpus import Corpus
 from factorscore.errors import InputError
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.choice import WORKER_WAIT, runtime_for
 
 if TYPE_CHECKING:
     from distributed import Client
+
+    from factorscore.cobol.summary import Extraction
 
 SCHEDULER_FILE_WAIT = 10.0  # seconds
 
@@ -23,14 +28,33 @@ def open_corpus(options: InputOptions) -> Corpus:
     paths = options.get("corpus")
     if not paths:
         raise InputError(
-            "Name a CORPUS: a usage table, or a folder with usage.parquet. "
+            "Name a CORPUS: a usage table, a folder with usage.parquet, or COBOL source. "
             "Put it before --k and other lists."
         )
+    usage: object = paths[0] if len(paths) == 1 else paths
+    if is_source(usage, options.get("encoding", "utf-8")):
+        usage = _extracted(paths[0], options)
+    else:
+        refuse_source_options(options)
     return read_corpus(
-        paths[0] if len(paths) == 1 else paths,
+        usage,
         columns=_headers(options.get("columns", [])),
         **given(options, ReadingOptions),
     )
+
+
+def _extracted(source: str, options: InputOptions) -> "Extraction":
+    from factorscore.cobol import extraction  # a corpus of tables need not import the parser
+
+    chosen = extraction_options(options)
+    with open_runtime(given(options, ClusterOptions)) as runtime:
+        if "extract_to" in options:
+            found = extraction.extract(source, options["extract_to"], chosen, runtime)
+        else:
+            found = extraction.extract_for_now(source, chosen, runtime)
+        for line in summary_lines(found):
+            runtime.progress.say(line)
+    return found
 
 
 def _headers(texts: list[str]) -> dict[str, str]:

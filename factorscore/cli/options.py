@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TypedDict, TypeVar, cast
 
 from factorscore.cli.parser import Parser, Section, whole_number
+from factorscore.cli.sources import SourceOptions, add_source
 
 PLACES = ("scheduler", "scheduler_file", "workers")
 
@@ -40,7 +41,8 @@ class ReadingOptions(TypedDict, total=False):
     block_entries: int
 
 
-class InputOptions(ReadingOptions, total=False):
+class InputOptions(ReadingOptions, SourceOptions, total=False):
+    extract_to: str
     corpus: list[str]
     columns: list[str]
 
@@ -51,7 +53,8 @@ def add_input(parser: Parser) -> None:
     section.add(
         "corpus",
         "CORPUS",
-        "a usage table (parquet or CSV: file, folder, glob or URL), or a corpus folder",
+        "a usage table (parquet or CSV: file, folder, glob or URL), a corpus folder, "
+        "or a folder of COBOL source",
         nargs="*",
     )
     section.add("--classes", "PATH", "a table of field and class: fields that hold one datum")
@@ -68,7 +71,7 @@ def add_input(parser: Parser) -> None:
         action="extend",
         nargs="+",
     )
-    section.add("--encoding", "NAME", "of CSV files (default: utf-8)")
+    section.add("--encoding", "NAME", "of CSV files or COBOL source (default: utf-8)")
     section.add(
         "--block-entries", "N", "the size of a block of programs (default: 5000000)", type=int
     )
@@ -78,6 +81,8 @@ def add_input(parser: Parser) -> None:
         "a TOML file of options, which flags override; repeatable",
         action="append",
     )
+    section = add_source(parser)
+    section.add("--extract-to", "DIR", "keep the extracted tables; a rerun reads only what changed")
 
 
 class ModelOptions(TypedDict, total=False):

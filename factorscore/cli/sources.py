@@ -1,6 +1,7 @@
 """The options for COBOL source, which `extract` and the commands that take a corpus share."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypedDict
 
 from factorscore.cli.parser import Parser, Section
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from factorscore.cobol.options import Options
     from factorscore.cobol.summary import Extraction
 
-_PARAMETER = re.compile(r"`(copybooks|define|encoding|extract_to)`")
+_PARAMETER = re.compile(r"`(copybooks|define|encoding)`")
 
 
 class SourceOptions(TypedDict, total=False):
@@ -63,3 +64,10 @@ def extraction_options(options: SourceOptions) -> "Options":
 def summary_lines(found: "Extraction") -> list[str]:
     """The summary, with flags for the parameters that it names."""
     return _PARAMETER.sub(lambda match: "--" + match[1].replace("_", "-"), str(found)).split("\n")
+
+
+def refuse_source_options(options: Mapping[str, object]) -> None:
+    """With a corpus of tables, they would silently do nothing."""
+    for name in ("copybooks", "only", "no_class", "define", "max_empty", "extract_to"):
+        if name in options:
+            raise InputError(f"`{name}` applies only when CORPUS is one folder of COBOL source.")

@@ -21,12 +21,12 @@ _PROBLEMS = pa.schema(
         "program": pa.string(),
     }
 )
-_PROGRAMS = pa.schema(
-    {"program": pa.string(), "file": pa.string(), "line": pa.int32()}
-)
+_PROGRAMS = pa.schema({"program": pa.string(), "file": pa.string(), "line": pa.int32()})
 _FILES = pa.schema({"file": pa.string(), "content": pa.string(), "lines": pa.int64()})
 # Routines of Language Environment, MQ, Db2 and the compilers' libraries, which no tree holds.
-_SYSTEM_ROUTINE = re.compile(r"CEE|ILBO|IGZ|DSN[AHT]|CBL_|C\$|SYSTEM$|MQ(?:CONN|DISC|OPEN|CLOSE|GET|PUT)")
+_SYSTEM_ROUTINE = re.compile(
+    r"CEE|ILBO|IGZ|DSN[AHT]|CBL_|C\$|SYSTEM$|MQ(?:CONN|DISC|OPEN|CLOSE|GET|PUT)"
+)
 
 
 class Audit:

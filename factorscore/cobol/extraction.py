@@ -28,7 +28,7 @@ from factorscore.runtime.base import Runtime
 # Usage is last, so that a folder that has it is whole.
 TABLES = ("problems", "files", "programs", "links", "joins", "layout", "classes", "usage")
 BATCH_BYTES = 3 * 2**20
-_NOT_LISTED = "With `extract_to`, a table of all problems is kept."
+_NOT_LISTED = "`extract` would keep a table of all the problems."
 
 
 def extract(source: str, out: str, options: Options, runtime: Runtime) -> Extraction:
@@ -63,7 +63,7 @@ def extract_for_now(source: str, options: Options, runtime: Runtime) -> Extracti
         if isinstance(error, InputError):
             raise InputError(str(error).replace(_listed(Path(folder)), _NOT_LISTED)) from None
         raise
-    found = replace(found, _where="which `extract_to` would keep in a table")
+    found = replace(found, _where="which `extract` would keep in a table")
     weakref.finalize(found, states.remove, Path(folder))
     return found
 
@@ -236,7 +236,9 @@ def _failure(audit: Audit, total: int, options: Options, out: Path) -> str:
             return f"No program's path in the tree matches `only`: {', '.join(options.only)}."
         message = "The source holds no COBOL program: no file has a PROGRAM-ID."
         if any(problem.kind == Kind.BINARY_FILE for problem in audit.problems):
-            message += f" Some are not {options.encoding} text; if they are source, give `encoding`."
+            message += (
+                f" Some are not {options.encoding} text; if they are source, give `encoding`."
+            )
         return f"{message} {listed}"
     causes = [problem for source in audit.lost for problem in source.facts.problems]
     causes += [problem for problem in audit.problems if problem.kind == Kind.EMPTY_PROGRAM]

@@ -27,6 +27,16 @@ class Kind(StrEnum):
     OTHER_FILE = "other-file"
 
 
+GRAVE = (
+    Kind.UNREADABLE_FILE,
+    Kind.UNDECODABLE_NAME,
+    Kind.NO_PROGRAM,
+    Kind.OVER_LIMIT,
+    Kind.SYNTAX,
+    Kind.UNRESOLVED_NAME,
+)
+
+
 class Problem(NamedTuple):
     """One row of the problems table. `subject` is the name that the problem is about."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from factorscore.cobol.problems import Kind, Problem
+from factorscore.cobol.problems import GRAVE, Kind, Problem
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,6 +58,11 @@ class Extraction:
     def __fspath__(self) -> str:
         return str(self.out)
 
+    @property
+    def grave_problems(self) -> int:
+        """How many problems mean that uses are missing."""
+        return sum(self.problem_counts.get(kind, 0) for kind in GRAVE)
+
     def table(self, name: str) -> "pd.DataFrame":
         """Read one of the tables, such as "problems" or "links"."""
         import pandas as pd
@@ -77,7 +82,9 @@ class Extraction:
         ]
         if self.members:
             reasons = ", ".join(f"{count:,} by {why}" for why, count in self.members.items())
-            lines.append(f"{counted(self.classes, 'class')} of fields that programs share: {reasons}.")
+            lines.append(
+                f"{counted(self.classes, 'class')} of fields that programs share: {reasons}."
+            )
         else:
             lines.append("No field is shared between programs, so no factor can cross them.")
         if self.problem_counts:

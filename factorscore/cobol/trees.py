@@ -24,7 +24,9 @@ def is_source(location: object, encoding: str = "utf-8") -> bool:
             return False
     except OSError:
         return False
-    found = [file for file in files.list_files(root, "")[0] if files.suffix(file.name) not in _TABLES]
+    found = [
+        file for file in files.list_files(root, "")[0] if files.suffix(file.name) not in _TABLES
+    ]
     if any(files.suffix(file.name) in files.PROGRAM_SUFFIXES for file in found):
         return True
     sample = islice(found, 0, None, len(found) // MOST_SNIFFED + 1)

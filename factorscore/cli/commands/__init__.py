@@ -7,6 +7,7 @@ heavy inside its functions.
 
 COMMANDS = (
     "demo",
+    "extract",
     "score",
     "sweep",
     "compare",

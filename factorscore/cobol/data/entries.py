@@ -76,7 +76,9 @@ Declaration = Entry | Select | FileHeader | Section | Embedded | Words
 
 
 def is_name(token: str) -> bool:
-    return token not in RESERVED and bool(_WORD.fullmatch(token)) and not token.lstrip("-").isdigit()
+    return (
+        token not in RESERVED and bool(_WORD.fullmatch(token)) and not token.lstrip("-").isdigit()
+    )
 
 
 @lru_cache(maxsize=65536)

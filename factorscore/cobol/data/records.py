@@ -177,7 +177,9 @@ class _Builder:
 def _alignment(item: Item) -> int:
     flags = item.entry.flags
     if flags and item.usage in ALIGNED and ("SYNC" in flags or "SYNCHRONIZED" in flags):
-        return max(item.size, 1) if item.usage not in ("BINARY", "COMP-5") else min(item.size, 4) or 1
+        return (
+            max(item.size, 1) if item.usage not in ("BINARY", "COMP-5") else min(item.size, 4) or 1
+        )
     return 1
 
 

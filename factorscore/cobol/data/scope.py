@@ -161,7 +161,9 @@ class Scope:
             return name
         fields = {row.name for row in record.rows}
         number = 1
-        while any(row.name in fields for a in self._namesakes.get(name, ()) for row in a.record.rows):
+        while any(
+            row.name in fields for a in self._namesakes.get(name, ()) for row in a.record.rows
+        ):
             number += 1
             name = f"{stem}_{number}"
         return name

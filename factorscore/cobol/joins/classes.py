@@ -47,7 +47,9 @@ def find_classes(estate: Estate, datasets: Datasets, no_class: tuple[str, ...]) 
     for pair in _pairs(estate, datasets, shapes):
         if pair.one.node in barred or pair.other.node in barred:
             continue
-        if pair.reason != "layout" or not (is_constant[pair.one.row] or is_constant[pair.other.row]):
+        if pair.reason != "layout" or not (
+            is_constant[pair.one.row] or is_constant[pair.other.row]
+        ):
             merger.add(pair)
 
     reasons: dict[int, str] = {}

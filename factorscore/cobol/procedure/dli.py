@@ -24,7 +24,9 @@ def command(effects: Effects, tokens: list[str]) -> None:
         elif option.name == "SEGMENT":  # SEGMENT((area)) names it through an item
             segment = use_option(effects, option._replace(tokens=words), READ)
         elif option.name == "WHERE":  # the left of each comparison is a field of the database
-            right = [word for at, word in enumerate(words) if at and words[at - 1] not in ("AND", "OR")]
+            right = [
+                word for at, word in enumerate(words) if at and words[at - 1] not in ("AND", "OR")
+            ]
             use_option(effects, option._replace(tokens=right), READ)
         else:
             value = use_option(effects, option, accesses.get(option.name, READ))

@@ -157,7 +157,10 @@ class _Scanner:
         if unknown:
             keywords = self._embedded_keywords()
             for at in [at for at, token in enumerate(tokens) if token in unknown]:
-                is_keyword = tokens[at - 1] in _BEFORE_KEYWORD or tokens[at - 2] in ("DFHRESP", "DFHVALUE")
+                is_keyword = tokens[at - 1] in _BEFORE_KEYWORD or tokens[at - 2] in (
+                    "DFHRESP",
+                    "DFHVALUE",
+                )
                 if not is_keyword and at not in keywords:
                     effects.unresolved.setdefault(tokens[at], at)
         for name in list(filter(_SUPPLIED.match, effects.unresolved)):

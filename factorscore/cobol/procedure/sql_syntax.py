@@ -78,9 +78,9 @@ def _hosts(tokens: list[str], verb: str) -> Iterator[Host]:
             role = "other"
             if clauses[-1] == "INTO" or (verb in ("SET", "GET") and is_assigned):
                 role = "into"
-            elif verb in ("INSERT", "UPDATE", "MERGE") and clauses[-1] in ("VALUES", "SET"):
-                role = "stored"
-            elif verb == "INSERT" and clauses == ["SELECT"]:
+            elif (verb in ("INSERT", "UPDATE", "MERGE") and clauses[-1] in ("VALUES", "SET")) or (
+                verb == "INSERT" and clauses == ["SELECT"]
+            ):
                 role = "stored"
             yield Host(at, tokens[at + 1], role, is_indicator)
 

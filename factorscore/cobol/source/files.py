@@ -52,7 +52,9 @@ _COPYBOOK_LINE = re.compile(
 )
 
 
-def list_files(root: Path, prefix: str, skip: Path | None = None) -> tuple[list[SourceFile], list[Problem]]:
+def list_files(
+    root: Path, prefix: str, skip: Path | None = None
+) -> tuple[list[SourceFile], list[Problem]]:
     """The regular files under a folder, but for hidden ones. Links are followed, once."""
     files: list[SourceFile] = []
     problems: list[Problem] = []

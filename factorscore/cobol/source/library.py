@@ -1,6 +1,5 @@
 """Finding the file that a COPY statement names."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -74,7 +73,7 @@ def _rank(path: PurePosixPath, content: Content, wanted: PurePosixPath, folder: 
     """Lower is better: in the named library, a copybook, named exactly, then near the program."""
     library = wanted.parent.name
     in_library = not library or library in (path.parent.name, path.parent.suffix[1:])
-    shared = len(os.path.commonprefix([path.parent.parts, PurePosixPath(folder).parts]))
+    shared = len(set(path.parents) & set(PurePosixPath(folder, "_").parents))
     is_copybook_name = files.suffix(path.name) in files.COPYBOOK_SUFFIXES
     return (
         not in_library,
