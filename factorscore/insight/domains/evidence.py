@@ -18,7 +18,7 @@ from factorscore.runtime.sizes import Sized
 CALL_KINDS = ("call", "link", "xctl", "start", "return")
 STORAGE_KINDS = ("file", "table", "segment")
 LINK_COLUMNS = ["program", "paragraph", "kind", "target", "access"]
-BROAD = 0.5  # a program that uses more of the patterns than this spans the domains
+BROAD = 0.25  # a program that uses more of the patterns than this spans the domains
 
 
 @dataclass(frozen=True)

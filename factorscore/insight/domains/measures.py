@@ -34,7 +34,7 @@ def _share_inside(
 def stability(found: np.ndarray, samples: list[np.ndarray], services: int) -> np.ndarray:
     """For each service, the mean over the samples of its best Jaccard index (Hennig, 2007).
 
-    The arrays have a label for each program. Programs that are in no service in `found` are left
+    The arrays have a label for each member. Those that are in no service in `found` are left
     out, and a service that has no others scores 1.
     """
     counted = found >= 0

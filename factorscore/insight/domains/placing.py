@@ -43,15 +43,15 @@ def or_else(labels: np.ndarray, others: np.ndarray | int) -> np.ndarray:
     return np.where(labels == NOWHERE, others, labels)
 
 
-def place_loose_programs(evidence: Evidence, programs: np.ndarray) -> np.ndarray:
+def place_loose_programs(evidence: Evidence, found: Labels) -> np.ndarray:
     """A program with no tie in the graph follows its aggregates, of which it holds copies."""
     uses = evidence.uses.matrix()
-    programs = or_else(programs, vote(uses, vote(uses.T, programs).winner).winner)
+    programs = or_else(found.programs, vote(uses, vote(uses.T, found.programs).winner).winner)
     left = np.flatnonzero((programs == NOWHERE) & (np.diff(uses.indptr) > 0))
     if len(left):
         among_them = sp.block_array([[None, uses[left]], [uses[left].T, None]])
         _, group = connected_components(among_them, directed=False)
-        programs[left] = programs.max() + 1 + group[: len(left)]
+        programs[left] = np.concatenate(found).max() + 1 + group[: len(left)]
     return programs
 
 

@@ -26,7 +26,7 @@ class Settled(NamedTuple):
 
 
 def settle(evidence: Evidence, whole: Communities, samples: list[Labels], pins: Pins) -> Settled:
-    programs = place_loose_programs(evidence, whole.labels.programs)
+    programs = place_loose_programs(evidence, whole.labels)
     programs[find_utilities(evidence, programs)] = UTILITIES
     pinned = apply_pins(evidence, place_data(evidence, whole.labels, programs), pins)
     fields = _place_fields(evidence, pinned)
@@ -34,18 +34,14 @@ def settle(evidence: Evidence, whole: Communities, samples: list[Labels], pins: 
     number, services = _number_by_size(pinned.labels, fields)
     labels = Labels(*(number[part] for part in pinned.labels))
     given = {int(number[label]): name for label, name in pinned.names.items()}
-    # No sample could move what the architect has placed.
     is_moved = pinned.programs | (pinned.labels.programs != programs)
-    sampled = [place_loose_programs(evidence, sample.programs) for sample in samples]
     partition = Partition(
         labels=labels,
         fields=number[fields],
         pinned=pinned.programs,
         names=name_domains(evidence, labels, given),
         cohesion=measures.cohesion(evidence, whole.graph, labels, services),
-        stability=measures.stability(
-            np.where(is_moved, NOWHERE, labels.programs), sampled, services
-        ),
+        stability=_stability(evidence, labels, is_moved, samples, services),
     )
     tables = make_tables(evidence, partition)
     return Settled(tables, partition.numbers(labels.aggregates), pinned.unmatched)
@@ -58,6 +54,19 @@ def _place_fields(evidence: Evidence, pinned: Pinned) -> np.ndarray:
     follows = np.isin(evidence.aggregate_of_field, leading)
     fields[follows] = pinned.labels.aggregates[evidence.aggregate_of_field[follows]]
     return fields
+
+
+def _stability(
+    evidence: Evidence, labels: Labels, is_moved: np.ndarray, samples: list[Labels], services: int
+) -> np.ndarray:
+    """A service is judged by its programs that no pin moved, or without any by its data."""
+    programs = np.where(is_moved, NOWHERE, labels.programs)
+    sets = np.where(np.isin(labels.sets, labels.programs), NOWHERE, labels.sets)
+    sampled = []
+    for sample in samples:
+        sampled_programs = place_loose_programs(evidence, sample)
+        sampled.append(np.concatenate([sampled_programs, sample.sets]))
+    return measures.stability(np.concatenate([programs, sets]), sampled, services)
 
 
 def _number_by_size(labels: Labels, fields: np.ndarray) -> tuple[np.ndarray, int]:
