@@ -16,17 +16,17 @@ from sklearn import decomposition
 import factorscore as fs
 from factorscore.corpus.blocks import Block, open_chunk, select_columns
 from factorscore.kernels.hashing import salt
-from factorscore.kernels.nmf import update
+from factorscore.kernels.nmf import Step, update
 from factorscore.kernels.rows import Rows
 from factorscore.kernels.svd import power_pass
 from factorscore.models.base import Model, Shape
 from factorscore.models.linalg.problem import make_problem
-from factorscore.models.nmf.descent import COARSE_FLOOR
+from factorscore.models.nmf.schedule import COARSE_FLOOR
 from factorscore.models.pca.model import Pca
 from factorscore.models.views import View
 from factorscore.models.word2vec import model as word2vec
 from factorscore.runtime.blas import one_blas_thread
-from factorscore.runtime.stages import run_here
+from factorscore.runtime.chains import run_here
 
 GOOD_ENOUGH = 0.99
 ITERATIONS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 65, 80, 100, 150, 200, 300, 500)
@@ -40,16 +40,14 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def our_fit(model: Model, block: Block, k: int) -> tuple[float, Any]:
     def fit(part: Block) -> Any:
-        return run_here(model.first_stage(k, View("fit", salt(0)), Shape.of(part.X)), part)[
-            0
-        ].summary
+        return run_here(model.first_stage(k, View("fit", salt(0)), Shape.of(part.X)), part)[0]
 
     fit(Block.unnamed(sp.csr_array(np.eye(k + 1, dtype=np.float32))))  # loads the kernels
     return timed(lambda: fit(block))
 
 
 def nmf(block: Block, k: int) -> None:
-    """Each gets the fewest iterations that reach 99% of the best explained share, so stopping rules earn nothing."""
+    """Each gets the fewest iterations that reach 99% of the best, whatever its stopping rule."""
     X = block.X.astype(float)
     makers = {
         "factorscore": lambda n: fs.NMF(k, max_iter=n, random_state=0),
@@ -70,7 +68,8 @@ def nmf(block: Block, k: int) -> None:
                 break
         times.append(seconds)
         print(
-            f"{name:13} {seconds:7.2f} s, {iterations} iterations, {explained / best:.1%} of the best"
+            f"{name:13} {seconds:7.2f} s, {iterations} iterations, "
+            f"{explained / best:.1%} of the best"
         )
     print(f"ratio {times[1] / times[0]:.1f}")
 
@@ -81,8 +80,8 @@ def pca(block: Block, k: int) -> None:
     )
     print(f"scikit-learn {seconds:6.2f} s")
     for solver in ("alternating", "sgd"):
-        ours, summary = our_fit(Pca(500, solver), block, k)
-        share = sum(summary.facts()["variances"]) / exact.explained_variance_.sum()
+        ours, summary = our_fit(Pca(solver=solver), block, k)
+        share = sum(summary.facts["variances"]) / exact.explained_variance_.sum()
         print(
             f"{solver:12} {ours:6.2f} s, {summary.iterations} passes, "
             f"{share:.3%} of its variance, ratio {seconds / ours:.1f}"
@@ -90,10 +89,10 @@ def pca(block: Block, k: int) -> None:
 
 
 def cbow(block: Block, k: int) -> None:
-    """gensim keeps its default window of five words, which is less work than our whole paragraph."""
+    """gensim keeps its window of five words, which is less work than our whole paragraph."""
     from gensim.models import Word2Vec
 
-    ours, summary = our_fit(word2vec.Word2Vec(500), block, k)
+    ours, summary = our_fit(word2vec.Word2Vec(), block, k)
     sentences = [
         row.astype(str).tolist() for row in np.split(block.X.indices, block.X.indptr[1:-1])
     ]
@@ -103,7 +102,8 @@ def cbow(block: Block, k: int) -> None:
         lambda: peer.train(sentences, total_examples=len(sentences), epochs=summary.iterations)
     )
     print(
-        f"{summary.iterations} epochs: factorscore {ours:.1f} s on one core, gensim {seconds:.1f} s on two"
+        f"{summary.iterations} epochs: factorscore {ours:.1f} s on one core, "
+        f"gensim {seconds:.1f} s on two"
     )
 
 
@@ -123,9 +123,7 @@ def limits(block: Block, k: int) -> None:
         Rows.of(H),
         (H.T @ H).toarray(),
         Rows.of(W),
-        np.zeros(k, np.float32),
-        np.ones(len(Q), np.float32),
-        1.0,
+        Step(np.zeros(k, np.float32), np.ones(len(Q), np.float32), 1.0),
     )
     target, gathered = large.copy(), int(np.diff(H.indptr)[problem.X.indices].sum())
     rates = {

@@ -1,64 +1,97 @@
 """Find the groups of fields that legacy code uses together, and score how far to trust them."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from factorscore.results.displayable import Displayable, Form
 from factorscore.version import VERSION
 
+if TYPE_CHECKING:
+    from factorscore.api.extracting import extract, read_corpus
+    from factorscore.api.factors import score_factors
+    from factorscore.api.scoring import score
+    from factorscore.api.sweeping import sweep
+    from factorscore.cobol.summary import Extraction
+    from factorscore.corpus.corpus import Corpus
+    from factorscore.datasets.writing import generate
+    from factorscore.display.pictures import plot
+    from factorscore.errors import GateError, InputError, RunError
+    from factorscore.estimator.nmf import NMF
+    from factorscore.insight.maps import Map, make_map
+    from factorscore.insight.related import related
+    from factorscore.monitoring.comparison import Comparison, compare
+    from factorscore.results.result import Result
+    from factorscore.results.round import Round
+    from factorscore.results.sweep import Sweep
+    from factorscore.store.loading import load
+
 __version__ = VERSION
+__all__ = [
+    "NMF",
+    "Comparison",
+    "Corpus",
+    "Extraction",
+    "GateError",
+    "InputError",
+    "Map",
+    "Result",
+    "Round",
+    "RunError",
+    "Sweep",
+    "compare",
+    "extract",
+    "generate",
+    "load",
+    "make_map",
+    "plot",
+    "read_corpus",
+    "related",
+    "score",
+    "score_factors",
+    "sweep",
+]
 
 # Imported on first use, so that `factorscore --help` need not wait for Dask and numba.
-_HOMES = {
+_MODULES = {
     "Comparison": "monitoring.comparison",
     "Corpus": "corpus.corpus",
+    "Extraction": "cobol.summary",
     "GateError": "errors",
     "InputError": "errors",
     "Map": "insight.maps",
-    "NMF": "estimator",
+    "NMF": "estimator.nmf",
     "Result": "results.result",
     "Round": "results.round",
     "RunError": "errors",
     "Sweep": "results.sweep",
     "compare": "monitoring.comparison",
+    "extract": "api.extracting",
     "generate": "datasets.writing",
     "load": "store.loading",
     "make_map": "insight.maps",
     "plot": "display.pictures",
-    "read_corpus": "corpus.corpus",
+    "read_corpus": "api.extracting",
     "related": "insight.related",
     "score": "api.scoring",
     "score_factors": "api.factors",
     "sweep": "api.sweeping",
 }
 
-if TYPE_CHECKING:
-    from factorscore.api.factors import score_factors as score_factors
-    from factorscore.api.scoring import score as score
-    from factorscore.api.sweeping import sweep as sweep
-    from factorscore.corpus.corpus import Corpus as Corpus
-    from factorscore.corpus.corpus import read_corpus as read_corpus
-    from factorscore.datasets.writing import generate as generate
-    from factorscore.display.pictures import plot as plot
-    from factorscore.errors import GateError as GateError
-    from factorscore.errors import InputError as InputError
-    from factorscore.errors import RunError as RunError
-    from factorscore.estimator import NMF as NMF
-    from factorscore.insight.maps import Map as Map
-    from factorscore.insight.maps import make_map as make_map
-    from factorscore.insight.related import related as related
-    from factorscore.monitoring.comparison import Comparison as Comparison
-    from factorscore.monitoring.comparison import compare as compare
-    from factorscore.results.result import Result as Result
-    from factorscore.results.round import Round as Round
-    from factorscore.results.sweep import Sweep as Sweep
-    from factorscore.store.loading import load as load
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
         raise AttributeError(f"module 'factorscore' has no attribute {name!r}")
-    return getattr(import_module(f"factorscore.{_HOMES[name]}"), name)
+    return getattr(import_module(f"factorscore.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return list(_HOMES)
+    return __all__
+
+
+def _render(result: Displayable, form: Form) -> str:
+    from factorscore.display.drawing import render
+
+    return render(result, form)
+
+
+Displayable.render = _render

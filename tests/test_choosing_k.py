@@ -8,7 +8,7 @@ import pytest
 from support import noisy_blocks, small_estate, usage_of_matrix, write_corpus
 
 import factorscore as fs
-from factorscore.models.nmf import per_program
+from factorscore.models.nmf import block_programs
 from factorscore.pipeline import choice
 
 
@@ -45,7 +45,7 @@ def test_auto_says_when_it_met_its_cap(monkeypatch):
     ids=["small", "large", "cut"],
 )
 def test_each_program_gets_its_own_k(monkeypatch, large, block_entries):
-    monkeypatch.setattr(per_program, "LARGE_PROGRAM", large)
+    monkeypatch.setattr(block_programs, "LARGE_PROGRAM", large)
     usage = pd.concat(
         usage_of_matrix(noisy_blocks(k, seed=k, noise=0.03)).assign(program=f"K{k}")
         for k in (2, 3, 5)
@@ -80,7 +80,7 @@ def test_the_overall_auc_prefers_the_recipe_that_sees_inside_programs():
 
 
 def test_the_overall_auc_recounts_occurrences():
-    """Each column has just the threshold of uses, so one with a hidden use is not admitted, and scores 0."""
+    """Each column has just enough uses, so one with a hidden use is not admitted, and scores 0."""
     assert (
         fs.score(
             usage_of_matrix(np.kron(np.eye(4), np.ones((6, 9)))), [(6, 4)], overall=True

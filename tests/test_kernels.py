@@ -40,10 +40,9 @@ def ones(count):
 def test_update_is_one_sweep_of_coordinate_descent_and_lowers_the_loss(rng, relaxation):
     X, A, F = triple(rng)
     k = A.shape[1]
-    *parts, slack = nmf.update(
-        packed(X), packed(X.T), packed(F), F.T @ F, packed(A), 0 * ones(k), ones(len(X)), relaxation
-    )
-    new = Rows(*parts).matrix(k).toarray()
+    step = nmf.Step(0 * ones(k), ones(len(X)), relaxation)
+    updated, slack = nmf.update(packed(X), packed(X.T), packed(F), F.T @ F, packed(A), step)
+    new = updated.matrix(k).toarray()
     assert_allclose(
         new,
         twins.sweep_once(X.astype(float), F.astype(float), A.astype(float), relaxation),
@@ -57,9 +56,7 @@ def test_update_is_one_sweep_of_coordinate_descent_and_lowers_the_loss(rng, rela
 def test_products_and_grams(rng):
     X, W, H = triple(rng)
     k, (row, column) = W.shape[1], np.indices(X.shape).reshape(2, -1)
-    assert_allclose(
-        Rows(*nmf.times_sparse(packed(X), packed(H), k)).matrix(k).toarray(), X @ H, **CLOSE
-    )
+    assert_allclose(nmf.times_sparse(packed(X), packed(H), k).matrix(k).toarray(), X @ H, **CLOSE)
     assert_allclose(svd.times_dense(packed(X.T), W), X.T @ W, **CLOSE)
     assert_allclose(
         rows.product_at(sp.csr_array(W), sp.csr_array(H), row, column), (W @ H.T).ravel(), **CLOSE
@@ -88,7 +85,7 @@ def test_nndsvd_keeps_the_larger_half_of_each_pair(rng):
     )
     W_gain, H_gain, W_peaks, _ = svd.choose_halves(U_squares, V_squares, U_peaks, V_peaks)
     W, H = (
-        Rows(*svd.large_parts(A, g, 0 * g, ones(len(A)))).matrix(3).toarray()
+        svd.large_parts(A, g, 0 * g, ones(len(A))).matrix(3).toarray()
         for A, g in ((U, W_gain), (V, H_gain))
     )
     for t in range(3):
@@ -139,20 +136,18 @@ def test_expected_squares_keep_to_the_programs_columns(rng):
 def test_a_programs_spectrum_and_its_rank_one_fit_are_the_svds(rng):
     X = rng.uniform(0.1, 1, (6, 9)).astype(np.float32)
     bounds, (U, values, VT) = (np.array([0, 6]), np.array([0, 9])), np.linalg.svd(X)
-    found, vectors = programs.row_spectra(packed(X.T), *bounds, ones(9))
+    one = programs.Programs(packed(X), packed(X.T), *bounds, ones(6), ones(9))
+    found, vectors = programs.row_spectra(one)
     assert_allclose(found, values, **CLOSE)
-    W, H, _ = programs.fit_programs(
-        packed(X), packed(X.T), *bounds, ones(6), ones(9), vectors, np.array([1]), 0.0, 1e-6, 9
-    )
+    W, H, _ = programs.fit_programs(one, vectors, np.array([1]), programs.Limits(0.0, 1e-6, 9))
     assert_allclose(np.outer(W, H), values[0] * np.outer(U[:, 0], VT[0]), **CLOSE)
 
 
 def test_a_pca_epoch_on_a_full_matrix_is_one_damped_step_a_cell():
     rng = np.random.default_rng(0)
     X, Z, W = (rng.uniform(0.2, 1, shape).astype(np.float32) for shape in ((4, 5), (4, 2), (5, 2)))
-    found = stochastic.pca_epoch(
-        packed(X), np.arange(4), np.arange(4, dtype=np.uint64), X.mean(axis=0), ones(5), Z, W, 0.1
-    )
+    epoch = stochastic.Epoch(packed(X), np.arange(4), np.arange(4, dtype=np.uint64), 0.1)
+    found = stochastic.pca_epoch(epoch, X.mean(axis=0), ones(5), Z, W)
     for r, c in np.ndindex(X.shape):
         error = X[r, c] - X[:, c].mean() - Z[r] @ W[c]
         step = 0.1 * error / (1 + 0.1 * (Z[r] @ Z[r] + W[c] @ W[c] + abs(error)))
@@ -165,16 +160,8 @@ def test_a_cbow_epoch_predicts_each_field_from_the_mean_of_the_others():
         np.ones((1, 4), np.float32),
         np.random.default_rng(0).normal(size=(4, 2, 3)).astype(np.float32),
     )
-    found = stochastic.cbow_epoch(
-        packed(X),
-        np.arange(1),
-        np.ones(1, np.uint64),
-        np.zeros(1, np.int32),
-        packed(X),
-        old,
-        5,
-        0.1,
-    )
+    epoch = stochastic.Epoch(packed(X), np.arange(1), np.ones(1, np.uint64), 0.1)
+    found = stochastic.cbow_epoch(epoch, np.zeros(1, np.int32), packed(X), old, 5)
     expected = old.copy()
     for c in range(4):
         others = np.arange(4) != c

@@ -17,8 +17,8 @@ from factorscore.pipeline.rounds import fit_rounds
 from factorscore.pipeline.settings import Settings
 from factorscore.runtime.graph import call, each
 from factorscore.runtime.threads import Threads
-from factorscore.scores.holdout import make_probe
-from factorscore.scores.ranking import merged_auc, sort_keys
+from factorscore.scores.measures.holdout import make_probe
+from factorscore.scores.measures.ranking import merged_auc, sort_keys
 
 
 @pytest.mark.parametrize(
@@ -68,16 +68,8 @@ def test_scores_and_outliers_equal_their_dense_twins(estate, place, rounds):
 def test_auc_and_stability_equal_their_twins_on_the_same_refits(estate, k):
     corpus, settings = fs.read_corpus(estate), Settings.checked([(2, k)])
     with Threads() as runtime:
-        fitted, _ = next(
-            fit_rounds(
-                runtime,
-                Residual(runtime, corpus.blocks(runtime)),
-                settings,
-                Checkpoints(),
-                "",
-                True,
-            )
-        )
+        residual = Residual(runtime, corpus.blocks(runtime))
+        fitted = next(fit_rounds(residual, settings, Checkpoints(), "", refit=True)).fitted
         block, fits = (
             runtime.fetch(fitted.matrix.blocks[0]),
             [fitted.fit, *(wait() for wait in fitted.refits)],

@@ -26,28 +26,20 @@ from factorscore.runtime.sums import add_all, join_subtotals
 def test_the_loss_never_rises_and_is_what_the_solver_believes(seed, k):
     X = sp.csr_array(noisy_blocks(6, seed, noise=0.3).astype(np.float32))
     stage, state, losses = (
-        Nmf(500).first_stage(k, View("fit", salt(seed)), Shape.of(X)),
+        Nmf().first_stage(k, View("fit", salt(seed)), Shape.of(X)),
         Block.unnamed(X),
         [],
     )
     while not isinstance(stage, Done):
-        if type(stage) is UpdateW and stage.descent.explained:
-            (W, _, H), merged, width = (
-                stage.descent.loadings(state),
-                state.problem.X,
-                stage.descent.k,
-            )
+        if type(stage) is UpdateW and stage.descent.schedule.explained:
+            descent = stage.descent
+            W, H = descent.accepted(state).W, descent.block_H(state)
+            rebuilt = W.matrix(descent.k) @ H.matrix(descent.k).T
             losses.append(
-                (
-                    (merged.matrix(H.height) - W.matrix(width) @ H.matrix(width).T).data.astype(
-                        float
-                    )
-                    ** 2
-                ).sum()
+                ((state.problem.X.matrix(H.height) - rebuilt).data.astype(float) ** 2).sum()
             )
-            assert losses[-1] == pytest.approx(
-                X.nnz - stage.descent.explained[-1], abs=1e-5 * X.nnz
-            )
+            believed = X.nnz - descent.schedule.explained[-1]
+            assert losses[-1] == pytest.approx(believed, abs=1e-5 * X.nnz)
         state, message = stage.work(state)
         stage = stage.advance(message)
     assert len(losses) > 2 and np.diff(losses).max() <= 2e-6 * X.nnz

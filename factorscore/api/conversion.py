@@ -1,22 +1,18 @@
 """From what callers pass to what the pipeline takes, and back."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from factorscore.corpus.corpus import Corpus, read_corpus
+from factorscore.api.extracting import read_corpus
+from factorscore.corpus.corpus import Corpus
 from factorscore.results.round import Round
 from factorscore.results.tables import LOADINGS, in_memory
 
-if TYPE_CHECKING:
-    pass
 
-
-def as_corpus(corpus: Corpus | Any, storage_options: dict[str, Any] | None = None) -> Corpus:
-    return (
-        corpus
-        if isinstance(corpus, Corpus)
-        else read_corpus(corpus, storage_options=storage_options)
-    )
+def as_corpus(corpus: object, storage_options: dict[str, Any] | None = None) -> Corpus:
+    if isinstance(corpus, Corpus):
+        return corpus
+    return read_corpus(corpus, storage_options=storage_options)
 
 
 def detached(round_: Round, loadings: bool) -> Round:

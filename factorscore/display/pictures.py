@@ -3,41 +3,53 @@
 import io
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from factorscore.display.text import printable
 from factorscore.errors import InputError
 from factorscore.insight.maps import Map
 from factorscore.io.locations import Location, reporting
 from factorscore.results.sweep import Sweep
+from factorscore.scores.registry import SCORES
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.collections import PathCollection
     from matplotlib.figure import Figure
 
 CURVES = {
-    "variance_explained": "variance explained",
-    "auc": "held-out AUC",
-    "stability": "stability",
-    "distinctness": "distinctness",
+    key: SCORES[key].label for key in ("variance_explained", "auc", "stability", "distinctness")
 }
 METHODS = {"pca": "PCA", "mds": "metric MDS", "tsne": "t-SNE"}
-GROUPS_COLOURED = 9
 POINTS_NAMED = 40
-_COLOURS = (
-    "#1f77b4",
-    "#ff7f0e",
-    "#2ca02c",
-    "#d62728",
-    "#9467bd",
-    "#8c564b",
-    "#e377c2",
-    "#bcbd22",
-    "#17becf",
-)
+LARGE_DOT, SMALL_DOT = 40, 6
+_COLOURS = ("C0", "C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9")  # all but the grey
 
 
 def plot(thing: Sweep | Map, path: Location) -> None:
-    """Draw a sweep or a map into a .png or .svg file."""
+    """Draw a sweep or a map into a file.
+
+    Parameters
+    ----------
+    thing : Sweep or Map
+    path : str or path
+        A .png or .svg file, in a folder that exists.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import factorscore as fs
+    >>> fs.generate("planted", "planted")
+    >>> fs.plot(fs.sweep("planted", [1, 2]), "sweep.svg")
+    >>> "<svg" in Path("sweep.svg").read_text()
+    True
+    """
     form = picture_form(path)
     content = sweep_picture(thing, form) if isinstance(thing, Sweep) else map_picture(thing, form)
     with reporting(f"Cannot write {path}", "Check the path and your access to it."):
@@ -54,68 +66,57 @@ def picture_form(path: Location) -> str:
 
 def sweep_picture(sweep: Sweep, form: str) -> bytes:
     figure, table = _figure(9, 6), sweep.to_frame()
-    for axes, (key, label) in zip(
-        figure.subplots(2, 2, sharex=True).flat, CURVES.items(), strict=True
-    ):
+    for axes, key in zip(figure.subplots(2, 2, sharex=True).flat, CURVES, strict=True):
         for advice in sweep.recommended:
             points = table[table["min_occurrences"] == advice.min_occurrences]
-            (line,) = axes.plot(
-                points["k"],
-                points[key],
-                "o-",
-                ms=4,
-                label=f"threshold {advice.min_occurrences}: use k = {advice.k}",
-            )
+            label = f"threshold {advice.min_occurrences}: use k = {advice.k}"
+            (line,) = axes.plot(points["k"], points[key], "o-", ms=4, label=label)
             if advice.k:
                 axes.axvline(advice.k, color=line.get_color(), linestyle=":")
-        axes.set_title(label + (" (n/a)" if table[key].isna().all() else ""), loc="left")
+        axes.set_title(CURVES[key] + (" (n/a)" if table[key].isna().all() else ""), loc="left")
         axes.grid(alpha=0.25)
     figure.supxlabel("k")
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(),
-        loc="outside upper center",
-        ncols=3,
-        frameon=False,
-    )
+    lines, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(lines, labels, loc="outside upper center", ncols=3, frameon=False)
     return _rendered(figure, form)
 
 
 def map_picture(chart: Map, form: str) -> bytes:
     figure, points = _figure(10, 7), chart.points
-    axes, size = figure.subplots(), 40 if len(points) < 500 else 6
-    groups = points["group"].value_counts().index[:GROUPS_COLOURED]
-    rest = points[~points["group"].isin(groups)]
-    style: dict[str, Any] = {
-        "s": size,
-        "alpha": 0.7,
-        "linewidths": 0,
-        "rasterized": len(points) > 5000,
-    }
-    marks = [axes.scatter(rest["x"], rest["y"], color="#c8c8c8", **style)] if len(rest) else []
-    for group, colour in zip(groups, _COLOURS, strict=False):
-        marks.append(
-            axes.scatter(
-                *points.loc[points["group"] == group, ["x", "y"]].to_numpy().T,
-                color=colour,
-                **style,
-            )
-        )
-    labels = ["others"] * bool(len(rest)) + [_label(group) for group in groups]
-    figure.legend(
-        marks, labels, loc="outside right upper", frameon=False, markerscale=(40 / size) ** 0.5
+    axes = figure.subplots()
+    size = LARGE_DOT if len(points) < 500 else SMALL_DOT
+    dots = _scatter_groups(axes, points, size)
+    labels = [_label(group) for group, _ in dots]
+    marks, scale = [mark for _, mark in dots], (LARGE_DOT / size) ** 0.5
+    figure.legend(marks, labels, loc="outside right upper", frameon=False, markerscale=scale)
+    if len(points) <= POINTS_NAMED:
+        for name, x, y in points[["name", "x", "y"]].itertuples(index=False):
+            axes.annotate(_label(name), (x, y), (4, 4), textcoords="offset points", fontsize=7)
+    title = (
+        f"{len(points):,} {chart.of} by {METHODS[chart.method]}, "
+        f"trustworthiness {chart.trustworthiness:.2f}\n{chart.note}"
     )
-    for point in points.itertuples() if len(points) <= POINTS_NAMED else ():
-        axes.annotate(
-            _label(point.name),
-            (point.x, point.y),
-            xytext=(4, 4),
-            textcoords="offset points",
-            fontsize=7,
-        )
-    title = f"{len(points):,} {chart.of} by {METHODS[chart.method]}, trustworthiness {chart.trustworthiness:.2f}"
-    axes.set_title(title + (f"\n{chart.note}" if chart.note else ""), loc="left")
+    axes.set_title(title.strip(), loc="left")
     axes.set(xticks=[], yticks=[])
     return _rendered(figure, form)
+
+
+def _scatter_groups(
+    axes: "Axes", points: pd.DataFrame, size: int
+) -> list[tuple[str, "PathCollection"]]:
+    """The largest groups in colour, over all the others in grey."""
+    largest = points["group"].value_counts().index[: len(_COLOURS)]
+    layers = [("others", "#c8c8c8", ~points["group"].isin(largest))]
+    for group, colour in zip(largest, _COLOURS, strict=False):
+        layers.append((group, colour, points["group"] == group))
+    dots = []
+    for group, colour, chosen in layers:
+        if chosen.any():
+            x, y = points["x"][chosen], points["y"][chosen]
+            mark = axes.scatter(x, y, s=size, color=colour, alpha=0.7, linewidths=0)
+            mark.set_rasterized(len(points) > 5000)
+            dots.append((group, mark))
+    return dots
 
 
 def _label(name: object) -> str:
@@ -129,6 +130,7 @@ def _figure(width: float, height: float) -> "Figure":
 
 
 def _rendered(figure: "Figure", form: str) -> bytes:
+    stream = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # of each glyph that the font lacks
-        figure.savefig(stream := io.BytesIO(), format=form)
+        figure.savefig(stream, format=form)
     return stream.getvalue()

@@ -1,4 +1,4 @@
-"""Clones: factors that are one record under different programs' names. Their columns differ, so cosines miss them."""
+"""Clones: one record under different programs' names, so that its factors share no column."""
 
 import numpy as np
 import pyarrow.compute as pc
@@ -36,7 +36,7 @@ def group_clones(signatures: Signatures) -> np.ndarray:
 
 
 def _follow_leaders(vectors: sp.csr_array) -> np.ndarray:
-    """Each factor follows an earlier one that is alike, or leads. It is compared only with leaders, and its batch."""
+    """Each factor follows an earlier one that is alike, or leads. It meets only leaders."""
     leader, index = np.arange(vectors.shape[0]), sp.csr_array(vectors.shape[::-1])
     for first in range(0, len(leader), FACTORS_AT_ONCE):
         batch = np.arange(first, min(first + FACTORS_AT_ONCE, len(leader)))
@@ -54,7 +54,7 @@ def _follow_leaders(vectors: sp.csr_array) -> np.ndarray:
 
 
 def _with_leaders(index: sp.csr_array, vectors: sp.csr_array, leaders: np.ndarray) -> sp.csr_array:
-    """The index is names × factors. A common name lists only its first leaders, or all would meet all."""
+    """Names × factors. A common name lists only its first leaders, or all would meet all."""
     cells = vectors[leaders].tocoo()
     index = index + sp.csr_array((cells.data, (cells.col, leaders[cells.row])), index.shape)
     return keep_cells(index, expand(np.diff(index.indptr))[1] < LEADERS_PER_NAME)

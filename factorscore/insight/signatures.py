@@ -27,34 +27,31 @@ class Signatures:
     @classmethod
     def of(cls, rounds: Sequence[Round]) -> "Signatures":
         """The large loadings, of those rounds that have factors."""
-        if not (rounds := with_factors(rounds)):
+        rounds = with_factors(rounds)
+        if not rounds:
             return cls(np.zeros(0, int), names.concatenate([]), np.zeros(0, bool), np.zeros(0), 0)
         table = across_rounds(rounds, "large_fields")
-        factor, is_class, loading = (
-            table[name].to_numpy() for name in ("factor", "is_class", "loading")
-        )
         return cls(
-            factor,
-            names.compact(names.concatenate(table["field"].chunks)),
-            is_class,
-            loading,
-            sum(r.factors for r in rounds),
+            factor=table["factor"].to_numpy(),
+            field=names.compact(names.concatenate(table["field"].chunks)),
+            is_class=table["is_class"].to_numpy(),
+            loading=table["loading"].to_numpy(),
+            factors=sum(round_.factors for round_ in rounds),
         )
 
     def vectors(self, place: np.ndarray | None = None, width: int | None = None) -> sp.csr_array:
         """Unit rows, with each name of the dictionary at its `place` (-1 leaves it out)."""
-        column = names.codes_of(self.field) if place is None else place[names.codes_of(self.field)]
-        kept, width = column >= 0, len(self.field.dictionary) if width is None else width
-        return unit_rows(
-            sp.csr_array(
-                (self.loading[kept], (self.factor[kept], column[kept])), (self.factors, width)
-            )
-        )
+        column = names.codes_of(self.field)
+        if place is not None:
+            column = place[column]
+        kept = column >= 0
+        shape = (self.factors, len(self.field.dictionary) if width is None else width)
+        cells = (self.factor[kept], column[kept])
+        return unit_rows(sp.csr_array((self.loading[kept], cells), shape))
 
 
 def with_factors(rounds: Sequence[Round]) -> list[Round]:
-    """Those whose dimensions are groups of fields."""
-    return [round_ for round_ in rounds if "top_fields" in round_.tables]
+    return [round_ for round_ in rounds if round_.has_factors]
 
 
 def across_rounds(rounds: Sequence[Round], name: str) -> pa.Table:
@@ -69,28 +66,22 @@ def across_rounds(rounds: Sequence[Round], name: str) -> pa.Table:
 
 def all_factors(rounds: Sequence[Round]) -> pa.Table:
     """The factor tables of these rounds as one, with `round`, in the order of their signatures."""
-    numbered = [
-        (n, round_.table("factors"))
-        for n, round_ in enumerate(rounds, 1)
-        if "top_fields" in round_.tables
-    ]
-    tables = [
-        table.add_column(0, "round", pa.array(np.full(len(table), n, np.int32)))
-        for n, table in numbered
-    ]
+    tables = []
+    for number, round_ in enumerate(rounds, 1):
+        if round_.has_factors:
+            numbers = pa.array(np.full(round_.factors, number, np.int32))
+            tables.append(round_.table("factors").add_column(0, "round", numbers))
     return pa.concat_tables(tables, promote_options="default") if tables else pa.table({})
 
 
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
     lengths = np.sqrt(matrix.power(2).sum(axis=1)).clip(1e-30)
-    return sp.csr_array(
-        (matrix.data / np.repeat(lengths, np.diff(matrix.indptr)), matrix.indices, matrix.indptr),
-        matrix.shape,
-    )
+    data = matrix.data / np.repeat(lengths, np.diff(matrix.indptr))
+    return sp.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def best_matches(ours: sp.csr_array, by_name: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """For each of our rows: the nearest column of `by_name`, and their product. Only those that share a name meet."""
+    """For each of our rows, the nearest column of `by_name`, and their product."""
     nearest, cosine = np.zeros(ours.shape[0], int), np.zeros(ours.shape[0])
     for first in range(0, ours.shape[0], FACTORS_AT_ONCE):
         cosines = ours[first : first + FACTORS_AT_ONCE] @ by_name

@@ -8,7 +8,7 @@ from factorscore.kernels.rows import Rows, find_in_row
 
 @kernel
 def column_sizes(A: Rows, width: int, flagged: np.ndarray) -> np.ndarray:
-    """Each column's largest magnitude, sum of squares, and sums of magnitudes: in all rows, and in the flagged."""
+    """Each column's peak, sum of squares, sum of magnitudes, and that sum in flagged rows."""
     sizes = np.zeros((4, width))
     for r in range(len(A.indptr) - 1):
         for p in range(A.indptr[r], A.indptr[r + 1]):
@@ -22,7 +22,7 @@ def column_sizes(A: Rows, width: int, flagged: np.ndarray) -> np.ndarray:
 
 @kernel
 def reaches(A: Rows, floor: np.ndarray) -> np.ndarray:
-    """Which stored cells are not zero, and at least as large in magnitude as their column's floor."""
+    """Which stored cells are not zero, and in magnitude reach their column's floor."""
     out = np.empty(len(A.indices), np.bool_)
     for p in range(len(out)):
         out[p] = (abs(A.data[p]) >= floor[A.indices[p]]) & (A.data[p] != 0)
@@ -45,9 +45,10 @@ def cross_gram(A: Rows, B: Rows, A_width: int, B_width: int) -> np.ndarray:
 def top_rows(
     A: Rows, order: np.ndarray, peaks: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each column, the rows of its largest magnitudes, and those as whole hundred-thousandths of its peak.
+    """For each column, the rows of its largest magnitudes, and those in 1e-5 of its peak.
 
-    Ties go to the row that comes first in `order`. One that rounds to zero has no place, and unused places have row -1.
+    Ties go to the row that comes first in `order`. One that rounds to zero has no place, and
+    unused places have row -1.
     """
     rows, grades = np.full((len(peaks), most), -1, np.int32), np.zeros((len(peaks), most), np.int32)
     for r in order:
@@ -66,7 +67,7 @@ def top_rows(
 def expected_squares(
     W: Rows, H: Rows, program_columns: Rows, program_of_row: np.ndarray, k: int
 ) -> np.ndarray:
-    """For each row of W Hᵀ, its sum of squares over its program's columns, through that program's Gram matrix."""
+    """The sum of squares of each row of W Hᵀ over its program's columns, by their Gram matrix."""
     out, slot, factor = (
         np.zeros(len(program_of_row)),
         np.full(k, -1, np.int64),

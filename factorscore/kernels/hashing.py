@@ -1,4 +1,4 @@
-"""Every random choice is a hash of the seed and the names involved, so it survives any reordering or split."""
+"""Every random choice is a hash of the seed and of names, so no order or split can change it."""
 
 import hashlib
 
@@ -70,7 +70,7 @@ def hash_texts(offsets: np.ndarray, text: np.ndarray) -> np.ndarray:
 
 @kernel
 def random_rows(hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, width: int) -> np.ndarray:
-    """Give each hash a random vector, and sum them within each group, over its scale. Group -1 is left out."""
+    """The sum of a random vector for each hash of a group, over its scale. -1 is no group."""
     out = np.zeros((len(scale), width), np.float32)
     for i in range(len(hashes)):
         if group[i] >= 0:
@@ -84,7 +84,7 @@ def random_rows(hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, width:
 
 @kernel
 def scatter_cells(indptr: np.ndarray, hashes: np.ndarray, width: int) -> np.ndarray:
-    """For the cells of each compressed row, distinct random columns below `width`, drawn from the row's hash."""
+    """Distinct random columns below `width` for the cells of each row, drawn from its hash."""
     out, deck = np.empty(indptr[-1], np.int32), np.arange(width).astype(np.int32)
     for r in range(len(hashes)):
         for i in range(indptr[r + 1] - indptr[r]):

@@ -1,43 +1,38 @@
 """Coordinate descent for X ≈ A Fᵀ with A ≥ 0, on sparse factors. W and H take turns as A."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from factorscore.kernels.jit import helper, kernel
 from factorscore.kernels.rows import Rows
 
 
-@kernel
-def update(
-    X: Rows,
-    XT: Rows,
-    F: Rows,
-    G: np.ndarray,
-    A: Rows,
-    floor: np.ndarray,
-    scale: np.ndarray,
-    relaxation: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """Sweep once over every row of A, given G = FᵀF. Each step is `relaxation` times the exact one.
+class Step(NamedTuple):
+    """A loading below its factor's floor times its row's scale becomes zero."""
 
-    A has the last rows of X. A loading below its factor's floor times its row's scale becomes zero.
-    Gives the new A, and ⟨A, X F − A G⟩, from which the error follows.
+    floor: np.ndarray
+    scale: np.ndarray
+    relaxation: float  # the step taken, over the exact one
+
+
+@kernel
+def update(X: Rows, XT: Rows, F: Rows, G: np.ndarray, A: Rows, step: Step) -> tuple[Rows, float]:
+    """Sweep once over every row of A, given G = FᵀF. A has the last rows of X.
+
+    Gives the new A, and ⟨A, X F − A G⟩, from which the loss follows.
     """
+    floor, scale, relaxation = step
     k, height = len(G), len(A.indptr) - 1
     skipped = len(X.indptr) - 1 - height
     active = _rows_in_reach(XT, F, skipped + height)[skipped:]
-    indptr, (indices, data) = (
-        np.zeros(height + 1, np.uint32),
-        _room(len(A.indices) + len(A.indices) // 4 + k),
-    )
-    a, g, step, entry = (
-        np.zeros(k, np.float32),
-        np.zeros(k, np.float32),
-        np.zeros(k, np.float32),
-        np.zeros(k, np.float32),
-    )
+    indptr = np.zeros(height + 1, np.uint32)
+    indices, data = _room(len(A.indices) + len(A.indices) // 4 + k)
+    a, g = np.zeros(k, np.float32), np.zeros(k, np.float32)  # a row of A, and its negative gradient
+    rate, least_gradient = np.zeros(k, np.float32), np.zeros(k, np.float32)
     for t in range(k):
-        step[t] = relaxation / G[t, t] if G[t, t] > 0 else 0
-        entry[t] = floor[t] / step[t] if G[t, t] > 0 else np.inf
+        rate[t] = relaxation / G[t, t] if G[t, t] > 0 else 0
+        least_gradient[t] = floor[t] / rate[t] if G[t, t] > 0 else np.inf
     r, size, slack = 0, 0, 0.0
     while r < height:
         indices, data = _with_room(indices, data, size, k)
@@ -49,9 +44,9 @@ def update(
                     _subtract(g, A.data[p], G, A.indices[p])
                 first, weight = size, scale[r]
                 for t in range(k):
-                    if (a[t] > 0) | (g[t] > entry[t] * weight):
-                        new = a[t] + step[t] * g[t]
-                        if new > floor[t] * weight and step[t] > 0:
+                    if (a[t] > 0) | (g[t] > least_gradient[t] * weight):
+                        new = a[t] + rate[t] * g[t]
+                        if new > floor[t] * weight and rate[t] > 0:
                             indices[size], data[size] = t, new
                             size += 1
                         else:
@@ -62,18 +57,16 @@ def update(
                     slack += data[p] * g[indices[p]]
             r += 1
             indptr[r] = size
-    return indptr, indices[:size], data[:size], slack
+    return Rows(indptr, indices[:size], data[:size]), slack
 
 
 @kernel
-def times_sparse(X: Rows, F: Rows, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def times_sparse(X: Rows, F: Rows, k: int) -> Rows:
     """X F."""
     height = len(X.indptr) - 1
-    indptr, (indices, data), g = (
-        np.zeros(height + 1, np.uint32),
-        _room(len(X.indices) + k),
-        np.zeros(k, np.float32),
-    )
+    indptr = np.zeros(height + 1, np.uint32)
+    indices, data = _room(len(X.indices) + k)
+    g = np.zeros(k, np.float32)
     r, size = 0, 0
     while r < height:
         indices, data = _with_room(indices, data, size, k)
@@ -84,7 +77,7 @@ def times_sparse(X: Rows, F: Rows, k: int) -> tuple[np.ndarray, np.ndarray, np.n
                 size += g[t] != 0
             r += 1
             indptr[r] = size
-    return indptr, indices[:size].copy(), data[:size].copy()
+    return Rows(indptr, indices[:size].copy(), data[:size].copy())
 
 
 @kernel
@@ -106,7 +99,7 @@ def gram_and_peaks(A: Rows, scale: np.ndarray, k: int) -> tuple[np.ndarray, np.n
 
 @helper
 def _rows_in_reach(XT: Rows, F: Rows, height: int) -> np.ndarray:
-    """A row can load on a factor only if one of its columns does. When factors are local, most rows cannot."""
+    """A row can load on a factor only if one of its columns does, which is often few rows."""
     work = 0
     for c in range(len(F.indptr) - 1):
         work += (F.indptr[c + 1] > F.indptr[c]) * np.int64(XT.indptr[c + 1] - XT.indptr[c])

@@ -1,9 +1,12 @@
-"""A whole fit for each of many small programs, from the same kernels as a large fit but with no Python between them."""
+"""A whole fit for each of many small programs: a large fit's kernels, with no Python between."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from factorscore.kernels import nmf, svd
 from factorscore.kernels.jit import helper, inside, kernel
+from factorscore.kernels.nmf import Step
 from factorscore.kernels.rows import Rows
 
 _update, _gram_and_peaks = inside(nmf.update), inside(nmf.gram_and_peaks)
@@ -11,29 +14,53 @@ _times_dense, _signed_parts = inside(svd.times_dense), inside(svd.signed_parts)
 _choose_halves, _large_parts = inside(svd.choose_halves), inside(svd.large_parts)
 
 
-@kernel
-def row_spectra(
-    XT: Rows, row_starts: np.ndarray, column_starts: np.ndarray, column_scale: np.ndarray
-) -> tuple:
-    """Each program's singular values, descending, end to end; and its left singular vectors, likewise.
+class Programs(NamedTuple):
+    """A block-diagonal matrix. The indices in X and XT count from each program's own first."""
 
-    Program p has these rows and columns of X, and the indices in X and XT count from its own first ones.
-    """
+    X: Rows
+    XT: Rows
+    row_starts: np.ndarray  # of each program, and the end of the last
+    column_starts: np.ndarray
+    row_scale: np.ndarray
+    column_scale: np.ndarray
+
+
+class Limits(NamedTuple):
+    floor: float  # of a factor's largest loading
+    least_gain: float  # of the explained sum of squares, in one iteration
+    max_iter: int
+
+
+class _Side(NamedTuple):
+    """One program, seen from its rows or from its columns."""
+
+    X: Rows
+    XT: Rows
+    scale: np.ndarray
+
+
+class _Loadings(NamedTuple):
+    """W or H."""
+
+    A: Rows
+    gram: np.ndarray
+    peaks: np.ndarray
+
+
+@kernel
+def row_spectra(programs: Programs) -> tuple[np.ndarray, np.ndarray]:
+    """Each program's singular values, descending, end to end; likewise its left vectors."""
+    starts = programs.row_starts
     size = 0
-    for p in range(len(row_starts) - 1):
-        size += (row_starts[p + 1] - row_starts[p]) ** 2
-    values, vectors, size = np.zeros(row_starts[-1] - row_starts[0]), np.empty(size, np.float32), 0
-    for p in range(len(row_starts) - 1):
-        height, first, stop = (
-            row_starts[p + 1] - row_starts[p],
-            column_starts[p],
-            column_starts[p + 1],
-        )
-        squares, U = np.linalg.eigh(
-            _gram_and_peaks(_part(XT, first, stop), column_scale[first:stop], height)[0]
-        )
+    for p in range(len(starts) - 1):
+        size += (starts[p + 1] - starts[p]) ** 2
+    values, vectors = np.zeros(starts[-1] - starts[0]), np.empty(size, np.float32)
+    size = 0
+    for p in range(len(starts) - 1):
+        height, (_, columns) = starts[p + 1] - starts[p], _sides(programs, p)
+        squares, U = np.linalg.eigh(_gram_and_peaks(columns.X, columns.scale, height)[0])
         for t in range(height):
-            values[row_starts[p] - row_starts[0] + t] = np.sqrt(max(squares[height - 1 - t], 0))
+            values[starts[p] - starts[0] + t] = np.sqrt(max(squares[height - 1 - t], 0))
             for r in range(height):
                 vectors[size + t * height + r] = U[r, height - 1 - t]
         size += height * height
@@ -42,105 +69,80 @@ def row_spectra(
 
 @kernel
 def fit_programs(
-    X: Rows,
-    XT: Rows,
-    row_starts: np.ndarray,
-    column_starts: np.ndarray,
-    row_scale: np.ndarray,
-    column_scale: np.ndarray,
-    vectors: np.ndarray,
-    ks: np.ndarray,
-    floor_share: float,
-    least_gain: float,
-    max_iter: int,
+    programs: Programs, vectors: np.ndarray, ks: np.ndarray, limits: Limits
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each program's W, then likewise H, dense and end to end; and its iterations."""
+    """Each program's W, dense and end to end; likewise its H; and its iterations."""
     W_size = H_size = U_size = 0
     for p in range(len(ks)):
-        W_size += ks[p] * (row_starts[p + 1] - row_starts[p])
-        H_size += ks[p] * (column_starts[p + 1] - column_starts[p])
-    Ws, Hs, iterations = (
-        np.zeros(W_size, np.float32),
-        np.zeros(H_size, np.float32),
-        np.zeros(len(ks), np.int64),
-    )
+        W_size += ks[p] * (programs.row_starts[p + 1] - programs.row_starts[p])
+        H_size += ks[p] * (programs.column_starts[p + 1] - programs.column_starts[p])
+    Ws, Hs = np.zeros(W_size, np.float32), np.zeros(H_size, np.float32)
+    iterations = np.zeros(len(ks), np.int64)
     W_size = H_size = 0
     for p in range(len(ks)):
-        top, bottom, left, right = (
-            row_starts[p],
-            row_starts[p + 1],
-            column_starts[p],
-            column_starts[p + 1],
-        )
-        U = np.empty((bottom - top, ks[p]), np.float32)
+        rows, columns = _sides(programs, p)
+        U = np.empty((len(rows.scale), ks[p]), np.float32)
         for t in range(ks[p]):
             for r in range(len(U)):
                 U[r, t] = vectors[U_size + t * len(U) + r]
         U_size += len(U) ** 2
-        parts = (
-            _part(X, top, bottom),
-            _part(XT, left, right),
-            row_scale[top:bottom],
-            column_scale[left:right],
-        )
-        W, H, iterations[p] = _fit(*parts, U, floor_share, least_gain, max_iter)
-        W_size, H_size = _write(W, ks[p], Ws, W_size), _write(H, ks[p], Hs, H_size)
+        W, H, iterations[p] = _fit(rows, columns, U, limits)
+        W_size = _write(W, ks[p], Ws, W_size)
+        H_size = _write(H, ks[p], Hs, H_size)
     return Ws, Hs, iterations
 
 
 @helper
-def _part(X: Rows, first: int, stop: int) -> Rows:
-    return Rows(X.indptr[first : stop + 1], X.indices, X.data)
+def _sides(programs: Programs, p: int) -> tuple[_Side, _Side]:
+    top, bottom = programs.row_starts[p], programs.row_starts[p + 1]
+    left, right = programs.column_starts[p], programs.column_starts[p + 1]
+    X = Rows(programs.X.indptr[top : bottom + 1], programs.X.indices, programs.X.data)
+    XT = Rows(programs.XT.indptr[left : right + 1], programs.XT.indices, programs.XT.data)
+    rows = _Side(X, XT, programs.row_scale[top:bottom])
+    return rows, _Side(XT, X, programs.column_scale[left:right])
 
 
 @helper
-def _fit(
-    X: Rows,
-    XT: Rows,
-    row_scale: np.ndarray,
-    column_scale: np.ndarray,
-    U: np.ndarray,
-    floor_share: float,
-    least_gain: float,
-    most: int,
-) -> tuple[Rows, Rows, int]:
-    V, k = _times_dense(XT, U), U.shape[1]
-    (U_squares, U_peaks), (V_squares, V_peaks) = (
-        _signed_parts(U, row_scale),
-        _signed_parts(V, column_scale),
-    )
-    W_gain, H_gain, W_peaks, H_peaks = _choose_halves(U_squares, V_squares, U_peaks, V_peaks)
-    W = Rows(*_large_parts(U, W_gain, _scaled(W_peaks, floor_share), row_scale))
-    H = Rows(*_large_parts(V, H_gain, _scaled(H_peaks, floor_share), column_scale))
-    H_gram, explained = _gram_and_peaks(H, column_scale, k)[0], 0.0
-    for iteration in range(most):
-        W, W_gram, W_peaks, _ = _half_step(
-            X, XT, H, H_gram, W, _scaled(W_peaks, floor_share), row_scale
-        )
-        H, H_gram, H_peaks, now = _half_step(
-            XT, X, W, W_gram, H, _scaled(H_peaks, floor_share), column_scale
-        )
-        if now - explained <= least_gain * now:
-            return W, H, iteration + 1
+def _fit(rows: _Side, columns: _Side, U: np.ndarray, limits: Limits) -> tuple[Rows, Rows, int]:
+    """A fit that does not converge gives max_iter + 1 iterations."""
+    W, H = _start(rows, columns, U, limits.floor)
+    explained = 0.0
+    for iteration in range(limits.max_iter):
+        W, _ = _half_step(rows, W, H, limits.floor)
+        H, now = _half_step(columns, H, W, limits.floor)
+        if now - explained <= limits.least_gain * now:
+            return W.A, H.A, iteration + 1
         explained = now
-    return W, H, most + 1
+    return W.A, H.A, limits.max_iter + 1
+
+
+@helper
+def _start(rows: _Side, columns: _Side, U: np.ndarray, floor: float) -> tuple[_Loadings, _Loadings]:
+    V, k = _times_dense(columns.X, U), U.shape[1]
+    U_squares, U_peaks = _signed_parts(U, rows.scale)
+    V_squares, V_peaks = _signed_parts(V, columns.scale)
+    W_gain, H_gain, W_peaks, H_peaks = _choose_halves(U_squares, V_squares, U_peaks, V_peaks)
+    W = _large_parts(U, W_gain, _scaled(W_peaks, floor), rows.scale)
+    H = _large_parts(V, H_gain, _scaled(H_peaks, floor), columns.scale)
+    H_gram, _ = _gram_and_peaks(H, columns.scale, k)
+    return _Loadings(W, np.zeros((k, k)), W_peaks), _Loadings(H, H_gram, H_peaks)
 
 
 @helper
 def _half_step(
-    X: Rows, XT: Rows, F: Rows, G: np.ndarray, A: Rows, floor: np.ndarray, scale: np.ndarray
-) -> tuple:
-    k = len(G)
-    indptr, indices, data, slack = _update(
-        X, XT, F, _scaled(G.reshape(k * k), 1.0).reshape(k, k), A, floor, scale, 1.0
-    )
-    A = Rows(indptr, indices, data)
-    gram, peaks = _gram_and_peaks(A, scale, k)
+    side: _Side, old: _Loadings, other: _Loadings, floor: float
+) -> tuple[_Loadings, float]:
+    """Update one side's loadings. Also gives the explained sum of squares."""
+    k = len(other.gram)
+    G = _scaled(other.gram.reshape(k * k), 1.0).reshape(k, k)
+    step = Step(_scaled(old.peaks, floor), side.scale, 1.0)
+    A, slack = _update(side.X, side.XT, other.A, G, old.A, step)
+    gram, peaks = _gram_and_peaks(A, side.scale, k)
     explained = 2 * slack
     for t in range(k):
         for s in range(k):
-            explained += G[t, s] * gram[t, s]
-    return A, gram, peaks, explained
+            explained += other.gram[t, s] * gram[t, s]
+    return _Loadings(A, gram, peaks), explained
 
 
 @helper
@@ -153,7 +155,8 @@ def _scaled(values: np.ndarray, by: float) -> np.ndarray:
 
 @helper
 def _write(A: Rows, k: int, out: np.ndarray, size: int) -> int:
-    for r in range(len(A.indptr) - 1):
+    height = len(A.indptr) - 1
+    for r in range(height):
         for p in range(A.indptr[r], A.indptr[r + 1]):
             out[size + r * k + A.indices[p]] = A.data[p]
-    return size + (len(A.indptr) - 1) * k
+    return size + height * k

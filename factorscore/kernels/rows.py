@@ -1,15 +1,17 @@
 """The sparse matrix that kernels take, and the loops over it that are not part of a solver."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
 from factorscore.kernels.jit import helper, kernel
 
+Matrix = TypeVar("Matrix", np.ndarray, sp.csr_array)
+
 
 class Rows(NamedTuple):
-    """Compressed sparse rows, sorted within each row. Unsigned indices spare numba its checks for negative ones."""
+    """Compressed sparse rows, each sorted. Unsigned indices spare numba its checks for sign."""
 
     indptr: np.ndarray
     indices: np.ndarray
@@ -39,6 +41,12 @@ class Rows(NamedTuple):
             self.data[cells],
         )
 
+    def scattered(self, rows: np.ndarray, height: int) -> "Rows":
+        """These rows at these ascending places, in a taller matrix that is otherwise empty."""
+        lengths = np.zeros(height + 1, np.uint32)
+        lengths[rows + 1] = np.diff(self.indptr)
+        return Rows(np.cumsum(lengths, dtype=np.uint32), self.indices, self.data)
+
     def above(self, other: "Rows") -> "Rows":
         if not self.height:
             return other
@@ -56,7 +64,7 @@ def row_of_each(matrix: sp.csr_array) -> np.ndarray:
 
 
 def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For owners with these counts of items: each item's owner, and its place among that owner's."""
+    """For owners with so many items each: each item's owner, and its place among the owner's."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 
@@ -98,7 +106,7 @@ def reorder_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
     return matrix.tocsc()[:, columns].tocsr()  # each change of format sorts, in linear time
 
 
-def add_rows(matrix: Any, group: np.ndarray, groups: int) -> Any:
+def add_rows(matrix: Matrix, group: np.ndarray, groups: int) -> Matrix:
     """The sum of each group's rows. A sparse sum has its cells in no order within a row."""
     return ones_at(group, np.arange(len(group)), (groups, len(group))) @ matrix
 

@@ -1,9 +1,18 @@
 """One epoch of each stochastic solver. The random stream of a paragraph starts from its hash."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from factorscore.kernels.jit import helper, kernel
 from factorscore.kernels.rows import Rows
+
+
+class Epoch(NamedTuple):
+    X: Rows
+    order: np.ndarray  # in which to visit the rows
+    hashes: np.ndarray  # of the rows
+    rate: float
 
 
 @helper
@@ -15,19 +24,14 @@ def _draw(state: np.uint64, choices: int) -> tuple[np.uint64, np.int64]:
 
 @kernel
 def pca_epoch(
-    X: Rows,
-    order: np.ndarray,
-    hashes: np.ndarray,
-    mean: np.ndarray,
-    chance: np.ndarray,
-    old_Z: np.ndarray,
-    old_W: np.ndarray,
-    rate: float,
+    epoch: Epoch, mean: np.ndarray, chance: np.ndarray, old_Z: np.ndarray, old_W: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A step of O(k) on X ≈ mean + Z Wᵀ for each entry, and for as many empty cells.
 
-    An empty cell takes the column of a random entry, which happens with `chance`, and is weighted by the inverse.
+    An empty cell takes the column of a random entry, which happens with `chance`, and is weighted
+    by the inverse of that.
     """
+    X, order, hashes, rate = epoch
     Z, W, user = old_Z.copy(), old_W.copy(), np.full(len(old_W), -1, np.int64)
     for r in order:
         first, stop, state = X.indptr[r], X.indptr[r + 1], hashes[r]
@@ -50,9 +54,8 @@ def _pca_step(
     for t in range(Z.shape[1]):
         guess += Z[r, t] * W[c, t]
         size += Z[r, t] * Z[r, t] + W[c, t] * W[c, t]
-    step = (
-        rate * (target - guess) / (np.float32(1) + rate * (size + abs(target - guess)))
-    )  # damped, so never past it
+    # The step is damped, so that it never passes the target.
+    step = rate * (target - guess) / (np.float32(1) + rate * (size + abs(target - guess)))
     for t in range(Z.shape[1]):
         z = Z[r, t]
         Z[r, t] += step * W[c, t]
@@ -61,27 +64,18 @@ def _pca_step(
 
 @kernel
 def cbow_epoch(
-    X: Rows,
-    order: np.ndarray,
-    hashes: np.ndarray,
-    program: np.ndarray,
-    program_columns: Rows,
-    old: np.ndarray,
-    negatives: int,
-    rate: float,
+    epoch: Epoch, program: np.ndarray, program_columns: Rows, old: np.ndarray, negatives: int
 ) -> np.ndarray:
-    """Predict each field of each paragraph from the mean of the others, against negatives from its program.
+    """Predict each field of a paragraph from the mean of the others, against its program's fields.
 
-    vectors[c, 0] is column c as context, and vectors[c, 1] as the field to predict. Contexts move once a paragraph.
+    vectors[c, 0] is column c as context, and vectors[c, 1] as the field to predict. Contexts move
+    once a paragraph.
     """
+    X, order, hashes, rate = epoch
     vectors, k = old.copy(), old.shape[2]
     user = np.full(len(vectors), -1, np.int64)
-    total, context, pull, all_pull = (
-        np.zeros(k, np.float32),
-        np.zeros(k, np.float32),
-        np.zeros(k, np.float32),
-        np.zeros(k, np.float32),
-    )
+    total, context = np.zeros(k, np.float32), np.zeros(k, np.float32)
+    pull, all_pull = np.zeros(k, np.float32), np.zeros(k, np.float32)
     for r in order:
         first, stop, state = X.indptr[r], X.indptr[r + 1], hashes[r]
         if stop - first < 2:

@@ -50,7 +50,7 @@ def power_pass(XT: Rows, Q: np.ndarray, Z: np.ndarray, shift: float) -> np.ndarr
 
 @kernel
 def signed_parts(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For the positive part of each column, then the negative: its sum of squares, and its peak over `scale`."""
+    """The sums of squares, and peaks over `scale`, of each column's positive and negative part."""
     squares, peaks = np.zeros((2, A.shape[1])), np.zeros((2, A.shape[1]), np.float32)
     for r in range(len(A)):
         for side in range(2):
@@ -71,7 +71,7 @@ def signed_parts(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def choose_halves(
     U_squares: np.ndarray, V_squares: np.ndarray, U_peaks: np.ndarray, V_peaks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """From `signed_parts` of U and of Xᵀ U: the gains that turn the larger halves into W and H, and their peaks."""
+    """The gains that turn the larger halves of U and Xᵀ U into W and H, and their peaks."""
     out = np.zeros((4, U_squares.shape[1]), np.float32)
     for t in range(U_squares.shape[1]):
         side = int(U_squares[1, t] * V_squares[1, t] > U_squares[0, t] * V_squares[0, t])
@@ -83,10 +83,8 @@ def choose_halves(
 
 
 @kernel
-def large_parts(
-    A: np.ndarray, gain: np.ndarray, floor: np.ndarray, scale: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As sparse rows, the cells of A · gain that exceed their column's floor times their row's scale."""
+def large_parts(A: np.ndarray, gain: np.ndarray, floor: np.ndarray, scale: np.ndarray) -> Rows:
+    """The cells of A · gain that exceed their column's floor times their row's scale."""
     indptr = np.zeros(len(A) + 1, np.uint32)
     for r in range(len(A)):
         count = 0
@@ -100,4 +98,4 @@ def large_parts(
             if A[r, t] * gain[t] > floor[t] * scale[r] and p < indptr[r + 1]:
                 indices[p], data[p] = t, A[r, t] * gain[t]
                 p += 1
-    return indptr, indices, data
+    return Rows(indptr, indices, data)

@@ -1,4 +1,4 @@
-"""What a fit is shown: the whole round, the round with some entries hidden, or a sample of its paragraphs."""
+"""What a fit is shown: the whole round, all but some entries, or a sample of its paragraphs."""
 
 from dataclasses import dataclass
 

@@ -1,25 +1,29 @@
-"""Starting a round's fits: as many at once as suits the blocks and the memory, and none that is already kept."""
+"""Starting a round's fits: as many at once as suits the blocks and the memory."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any
+from dataclasses import dataclass
+from typing import TypeVar
 
 from dask.utils import format_bytes
 
+from factorscore.corpus.blocks import Block
 from factorscore.errors import InputError
 from factorscore.models.base import Model
 from factorscore.models.fits import Fit
+from factorscore.models.round_matrix import RoundMatrix
 from factorscore.models.views import View
-from factorscore.pipeline.residual import RoundMatrix
 from factorscore.runtime.base import Runtime
+from factorscore.runtime.chains import Outcome, run_stages
 from factorscore.runtime.graph import PerBlock
 from factorscore.runtime.progress import Step
-from factorscore.runtime.stages import Fork, Stage, run_stages
+from factorscore.runtime.stages import Fork, StageFrom
+from factorscore.scores.fitted import PendingFit
+
+T = TypeVar("T")
 
 # Dask spills at 60% of a worker's memory and pauses at 80%, and the corpus wants some too.
 USABLE_MEMORY = 0.5
-
-Pending = Callable[[], Any]  # waits for a fit, and gives it
 
 
 class Checkpoints:
@@ -32,96 +36,108 @@ class Checkpoints:
         """Return only when `load` would find it."""
 
 
-def start_fits(
-    runtime: Runtime,
-    matrix: RoundMatrix,
-    model: Model,
-    k: int,
-    views: Sequence[View],
-    step: Step,
-    kept: Checkpoints,
-    name: str,
-) -> list[Pending]:
-    """One fit for each view, in the background."""
+@dataclass(frozen=True)
+class Fitter:
+    """Fits one model to views of one round."""
 
-    def fit_batch(batch: Sequence[View]) -> list[Fit]:
-        fits = {view.name: kept.load(f"{name}-{view.name}") for view in batch}
-        missing = [view for view in batch if fits[view.name] is None]
-        stages = [model.first_stage(k, view, matrix.shape) for view in missing]
-        for view, (summary, factors) in zip(
-            missing, run_chains(runtime, stages, matrix, step), strict=True
-        ):
-            fits[view.name] = fit = Fit(summary, factors)
-            kept.save(f"{name}-{view.name}", fit)
-        step.advance(len(batch))
-        return [fit for fit in fits.values() if fit]
+    runtime: Runtime
+    matrix: RoundMatrix
+    model: Model
+    step: Step
 
-    return in_batches(runtime, matrix, model, k, views, fit_batch)
+    def start(
+        self, k: int, views: Sequence[View], kept: Checkpoints, name: str
+    ) -> list[PendingFit]:
+        """A fit for each view, in the background. Those that are kept are not made again."""
 
+        def fit_batch(batch: Sequence[View]) -> list[Fit]:
+            fits = {view.name: kept.load(f"{name}-{view.name}") for view in batch}
+            missing = [view for view in batch if fits[view.name] is None]
+            stages = [self.model.first_stage(k, view, self.matrix.shape) for view in missing]
+            for view, outcome in zip(missing, self._run(stages), strict=True):
+                fits[view.name] = fit = Fit(outcome.summary, outcome.states)
+                kept.save(f"{name}-{view.name}", fit)
+            self.step.advance(len(batch))
+            return [fit for fit in fits.values() if fit]
 
-def in_batches(
-    runtime: Runtime,
-    matrix: RoundMatrix,
-    model: Model,
-    k: int,
-    views: Sequence[View],
-    job: Callable[[Sequence[View]], list],
-) -> list[Pending]:
-    """On one block each view is a job of its own. On many, views share tasks, and one batch follows another."""
-    most = _fits_at_once(runtime, matrix, model, k)
-    size, lanes = (most, 1) if len(matrix.blocks) > 1 and model.shares_tasks else (1, most)
-    batches = [views[first : first + size] for first in range(0, len(views), size)]
-    futures: list[Future] = []
-    for i, batch in enumerate(batches):
-        futures.append(
-            runtime.in_background(_after, futures[i - lanes] if i >= lanes else None, job, batch)
+        return self._in_batches(k, views, fit_batch)
+
+    def start_each_k(self, ks: Sequence[int]) -> list[Callable[[], list[Fit]]]:
+        """For each view of the round, a fit for each k, in the background."""
+
+        def fit_batch(batch: Sequence[View]) -> list[list[Fit]]:
+            shape = self.matrix.shape
+            outcomes = self._run([self.model.first_stage_for_each(ks, v, shape) for v in batch])
+            self.step.advance(len(batch))
+            by_view = [_separated(self.runtime, outcome) for outcome in outcomes]
+            return [[Fit(*outcome) for outcome in by_k] for by_k in by_view]
+
+        return self._in_batches(max(ks), self.matrix.views, fit_batch)
+
+    def _run(self, stages: Sequence[StageFrom[Block]]) -> list[Outcome]:
+        start = self.model.first_states(self.matrix.blocks)
+        return run_chains(self.runtime, stages, start, self.step)
+
+    @property
+    def _is_split(self) -> bool:
+        return len(self.matrix.blocks) > 1 and self.model.is_distributed
+
+    def _in_batches(
+        self, k: int, views: Sequence[View], job: Callable[[Sequence[View]], list[T]]
+    ) -> list[Callable[[], T]]:
+        """On many blocks, views share tasks and batches take turns. On one, each view is a job."""
+        most = self._fits_at_once(k)
+        size, lanes = (most, 1) if self._is_split else (1, most)
+        futures: list[Future[list[T]]] = []
+        pending = []
+        for first in range(0, len(views), size):
+            batch = views[first : first + size]
+            earlier = futures[-lanes] if len(futures) >= lanes else None
+            futures.append(self.runtime.in_background(_after, earlier, job, batch))
+            pending += [_item(futures[-1], index) for index in range(len(batch))]
+        return pending
+
+    def _fits_at_once(self, k: int) -> int:
+        """Fits of many blocks share each task's memory. Those of one block have a task each."""
+        runtime, shape = self.runtime, self.matrix.shape
+        tasks = min(len(self.matrix.blocks), runtime.slots()) if self._is_split else 1
+        need = self.model.bytes_per_fit(shape.rank_limit(k), shape) / tasks / USABLE_MEMORY
+        for fits in range(len(self.matrix.views), 0, -1):
+            if self._is_split:
+                room = runtime.memory_for_each(tasks) / fits
+            else:
+                room = runtime.memory_for_each(fits)
+            if need <= room:
+                return fits
+        mend = "use a built-in model"
+        if self.model.is_distributed:
+            mend = "split it with more workers or a lower `block_entries`"
+        raise InputError(
+            f"A fit at threshold {self.matrix.threshold} needs about {format_bytes(int(need))} "
+            f"of memory for each task, and there is {format_bytes(int(room))}. "
+            f"Add memory, {mend}, lower `k`, or raise `min_occurrences`."
         )
-    return [
-        _item(future, i)
-        for future, batch in zip(futures, batches, strict=True)
-        for i in range(len(batch))
-    ]
 
 
 def run_chains(
-    runtime: Runtime, stages: Sequence[Stage], matrix: RoundMatrix, step: Step
-) -> list[tuple[Any, PerBlock]]:
-    """Run chains from the round's blocks, in the same tasks. Gives each one's summary and its kept states."""
+    runtime: Runtime, stages: Sequence[StageFrom[Block]], start: PerBlock[Block], step: Step
+) -> list[Outcome]:
+    """Run several chains in the same tasks, and keep each one's last states."""
     if not stages:
         return []
-    summaries, ends = run_stages(runtime, Fork(tuple(stages)), matrix.blocks, step.note)
-    return list(zip(summaries, runtime.keep_all(*map(ends.part, range(len(stages)))), strict=True))
+    return _separated(runtime, run_stages(runtime, Fork(tuple(stages)), start, step.note))
 
 
-def _after(
-    earlier: Future | None, job: Callable[[Sequence[View]], list], batch: Sequence[View]
-) -> list:
+def _separated(runtime: Runtime, fork: Outcome) -> list[Outcome]:
+    states = runtime.keep_all(*map(fork.states.part, range(len(fork.summary))))
+    return list(map(Outcome, fork.summary, states))
+
+
+def _after(earlier: Future | None, job: Callable[[Sequence[View]], T], batch: Sequence[View]) -> T:
     if earlier:
         earlier.result()
     return job(batch)
 
 
-def _item(future: Future, index: int) -> Pending:
+def _item(future: Future[list[T]], index: int) -> Callable[[], T]:
     return lambda: future.result()[index]
-
-
-def _fits_at_once(runtime: Runtime, matrix: RoundMatrix, model: Model, k: int) -> int:
-    """Fits of many blocks share each task's memory. Those of one block have a task each."""
-    tasks = min(len(matrix.blocks), runtime.slots()) if model.shares_tasks else 1
-    need = model.bytes_per_fit(matrix.shape.rank_limit(k), matrix.shape) / tasks / USABLE_MEMORY
-    is_split = len(matrix.blocks) > 1 and model.shares_tasks
-    for fits in range(len(matrix.views), 0, -1):
-        if need <= (
-            runtime.memory_for_each(tasks) / fits if is_split else runtime.memory_for_each(fits)
-        ):
-            return fits
-    splitting = (
-        "split it with more workers or a lower --block-entries"
-        if model.shares_tasks
-        else "use a built-in model"
-    )
-    raise InputError(
-        f"A fit at threshold {matrix.threshold} needs about {format_bytes(int(need))} of memory for each task, "
-        f"and there is {format_bytes(int(runtime.memory_for_each(tasks)))}. "
-        f"Add memory, {splitting}, lower --k, or raise --min-occurrences."
-    )

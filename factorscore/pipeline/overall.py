@@ -1,6 +1,7 @@
 """One AUC for a whole recipe: hide a tenth of all the ones before anything is counted or fitted."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,34 +14,40 @@ from factorscore.pipeline.residual import Residual
 from factorscore.pipeline.rounds import fit_rounds
 from factorscore.pipeline.settings import Settings
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import each, tree
+from factorscore.runtime.graph import PerBlock, each, tree
 from factorscore.runtime.sums import SomeRows, add_all
-from factorscore.scores.holdout import Probe, make_probe
-from factorscore.scores.ranking import merged_auc, sort_keys
+from factorscore.scores.measures.holdout import Cells, Probe, make_probe
+from factorscore.scores.measures.ranking import merged_auc, sort_keys
 
-Scores = tuple[np.ndarray, ...]  # of the hidden ones, and of their partners
+
+class _Scores(NamedTuple):
+    """Σ W H, over the rounds so far."""
+
+    hidden: np.ndarray
+    partners: np.ndarray
 
 
 def overall_auc(runtime: Runtime, corpus: Blocks, settings: Settings, kept: Checkpoints) -> float:
-    whole = Residual(runtime, corpus).admit(1, settings.seed, 0)
-    hidden = each(_hide_ones, whole.blocks, whole.holdout)
-    shared = tree(add_all, each(_count_shared, hidden), "count-shared-sum")
-    shown, probes = runtime.keep_all(
-        each(_recount, hidden, shared), each(make_probe, whole.blocks, whole.holdout)
-    )
-    del whole
+    shown, probes = _hide(runtime, corpus, settings.seed)
+    residual = Residual(runtime, corpus, ones=lambda: shown)
     scores = runtime.keep(each(_no_scores, probes))
-    for fitted, step in fit_rounds(
-        runtime, Residual(runtime, corpus, lambda: shown), settings, kept, "Overall", refit=False
-    ):
-        if fitted.fit:
-            scores = runtime.keep(
-                each(_add_scores, scores, probes, shown, fitted.matrix.blocks, fitted.fit.factors)
-            )
+    for fitted, _, step in fit_rounds(residual, settings, kept, "Overall", refit=False):
+        if fitted.matrix.totals.entries:
+            admitted, factors = fitted.matrix.blocks, fitted.fit.factors
+            scores = runtime.keep(each(_add_scores, scores, probes, shown, admitted, factors))
         step.finish()
-    return merged_auc(
-        runtime, *runtime.keep_all(*(each(sort_keys, scores.part(i)) for i in range(2)))
-    ).value
+    keys = runtime.keep_all(each(sort_keys, scores.part(0)), each(sort_keys, scores.part(1)))
+    return merged_auc(runtime, *keys).value
+
+
+def _hide(runtime: Runtime, corpus: Blocks, seed: int) -> tuple[PerBlock[Block], PerBlock[Probe]]:
+    """The corpus without the hidden ones, and with its occurrences counted again."""
+    ones = Residual(runtime, corpus).admit(threshold=1, seed=seed, number=0)
+    shown = each(_hide_ones, ones.blocks, ones.holdout)
+    shared = tree(add_all, each(_count_shared, shown), "count-shared-sum")
+    probes = each(make_probe, ones.blocks, ones.holdout)
+    shown, probes = runtime.keep_all(each(_recount, shown, shared), probes)
+    return shown, probes
 
 
 def _hide_ones(block: Block, view: Holdout) -> Block:
@@ -54,25 +61,27 @@ def _count_shared(block: Block) -> SomeRows:
 
 def _recount(block: Block, shared: SomeRows) -> Block:
     layout = block.layout
-    occurrences = np.concatenate(
-        [shared.at(layout.shared_ids), layout.occurrences[layout.shared :]]
-    )
+    private = layout.occurrences[layout.shared :]
+    occurrences = np.concatenate([shared.at(layout.shared_ids), private])
     return Block(block.X, replace(layout, occurrences=occurrences))
 
 
-def _no_scores(probe: Probe) -> Scores:
-    return tuple(np.zeros(len(cells.row), np.float32) for cells in (probe.hidden, probe.partners))
+def _no_scores(probe: Probe) -> _Scores:
+    hidden, partners = len(probe.hidden.row), len(probe.partners.row)
+    return _Scores(np.zeros(hidden, np.float32), np.zeros(partners, np.float32))
 
 
 def _add_scores(
-    scores: Scores, probe: Probe, shown: Block, admitted: Block, factors: Factors
-) -> Scores:
+    scores: _Scores, probe: Probe, shown: Block, admitted: Block, factors: Factors
+) -> _Scores:
     place = np.full(shown.X.shape[1], -1)
     place[admitted.layout.label] = np.arange(admitted.X.shape[1])
-    totals, factors = tuple(part.copy() for part in scores), factors.predictive()
-    for total, cells in zip(totals, (probe.hidden, probe.partners), strict=True):
-        inside = place[cells.column] >= 0
-        total[inside] += product_at(
-            factors.W, factors.H, cells.row[inside], place[cells.column[inside]]
-        )
-    return totals
+    predictive = factors.predictive()
+
+    def added(before: np.ndarray, cells: Cells) -> np.ndarray:
+        column, after = place[cells.column], before.copy()
+        inside = column >= 0
+        after[inside] += product_at(predictive.W, predictive.H, cells.row[inside], column[inside])
+        return after
+
+    return _Scores(added(scores.hidden, probe.hidden), added(scores.partners, probe.partners))

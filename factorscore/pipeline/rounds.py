@@ -1,108 +1,91 @@
-"""Rounds: each fits what the earlier ones leave, while their refits and scores go on in the background."""
+"""Rounds: each fits what the earlier ones leave, while their refits go on in the background."""
 
-import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from factorscore.corpus.blocks import Blocks, open_chunk
-from factorscore.models.base import Model
-from factorscore.models.fits import Fit
-from factorscore.pipeline.choice import choose_k, choose_model
-from factorscore.pipeline.fitting import Checkpoints, Pending, start_fits
-from factorscore.pipeline.residual import Rebuilt, Residual, RoundMatrix, rebuild
-from factorscore.pipeline.scorecard import Scoring, make_round
-from factorscore.pipeline.settings import K, Settings
-from factorscore.results.round import Round
-from factorscore.results.tables import TableParts, in_memory
-from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import each
+import numpy as np
+
+from factorscore.corpus.blocks import Block
+from factorscore.kernels.rows import product_at, row_of_each
+from factorscore.models.base import Ability, Model
+from factorscore.models.fits import Factors, Fit, Peaks, Summary
+from factorscore.models.round_matrix import RoundMatrix
+from factorscore.pipeline.choice import ChosenK, choose_k, choose_model
+from factorscore.pipeline.fitting import Checkpoints, Fitter
+from factorscore.pipeline.residual import Residual
+from factorscore.pipeline.settings import Settings
+from factorscore.runtime.graph import PerBlock, each
 from factorscore.runtime.progress import Step
-from factorscore.scores.outliers import find_outliers
-from factorscore.scores.tops import find_peaks
+from factorscore.scores.fitted import FittedRound, PendingFit
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """A round whose own fit is done. One with no entries has none."""
+class RoundInProgress(NamedTuple):
+    fitted: FittedRound
+    chosen: ChosenK
+    step: Step  # to finish when the round is scored
 
-    matrix: RoundMatrix
-    model: Model
-    k: K
-    facts: dict[str, Any]
-    fit: Fit | None = None
-    rebuilt: Rebuilt | None = None
-    refits: tuple[Pending, ...] = ()
-    explained: float = math.nan  # uses, by this round and the earlier ones
+
+class _FitSums(NamedTuple):
+    agreement: float  # ⟨X, W H⟩, from before its values are rounded to float32
+    peaks: Peaks
 
 
 def fit_rounds(
-    runtime: Runtime,
-    residual: Residual,
-    settings: Settings,
-    kept: Checkpoints,
-    name: str,
-    refit: bool,
-) -> Iterator[tuple[Fitted, Step]]:
+    residual: Residual, settings: Settings, kept: Checkpoints, label: str, *, refit: bool
+) -> Iterator[RoundInProgress]:
+    runtime = residual.runtime
     for number, spec in enumerate(settings.rounds, 1):
         model = choose_model(settings, number)
         matrix = residual.admit(spec.min_occurrences, settings.seed, number)
-        views = matrix.views if refit and "auc" not in model.undefined else [matrix.whole]
-        step = runtime.progress.start(f"{name} {number}", len(views) + 1)
+        views = matrix.views if refit and Ability.REFIT in model.abilities else [matrix.full]
+        step = runtime.progress.start(f"{label} {number}", len(views) + 1)
+        chosen = choose_k(runtime, matrix, spec.k, step)
         if not matrix.totals.entries:
-            yield Fitted(matrix, model, spec.k, {}, explained=residual.explained), step
+            yield RoundInProgress(_empty_round(residual, matrix, model), chosen, step)
             continue
-        k, facts = choose_k(runtime, matrix, spec.k, step)
-        first, *refits = start_fits(
-            runtime, matrix, model, k, views, step, kept, f"{name.lower()}{number}"
-        )
-        rebuilt = rebuild(runtime, matrix, fit := first())
-        if model.leaves_residual:
-            residual.subtract(matrix, rebuilt.values)
-        yield (
-            Fitted(
-                matrix, model, k or spec.k, facts, fit, rebuilt, tuple(refits), residual.explained
-            ),
-            step,
-        )
+        fitter = Fitter(runtime, matrix, model, step)
+        fit, *refits = fitter.start(chosen.number, views, kept, f"{label.lower()}{number}")
+        yield RoundInProgress(apply_fit(residual, matrix, model, fit(), refits), chosen, step)
 
 
-def score_rounds(
-    runtime: Runtime, corpus: Blocks, settings: Settings, kept: Checkpoints
-) -> tuple[list[Round], dict[str, TableParts]]:
-    """Gives the rounds, and the tables of the run as a whole."""
-    waiting, fits = [], []
-    for fitted, step in fit_rounds(
-        runtime, Residual(runtime, corpus), settings, kept, "Round", refit=True
-    ):
-        waiting.append(runtime.in_background(_finish, start_scoring(runtime, corpus, fitted), step))
-        if fitted.fit and fitted.model.has_factors:
-            fits.append((fitted.matrix.threshold, fitted.fit))
-    tables = {}
-    if fits:
-        rounds = [(threshold, fit, find_peaks(runtime, fit)) for threshold, fit in fits]
-        ones = each(open_chunk, corpus.chunks, corpus.layouts)
-        tables["outliers"] = in_memory(find_outliers(runtime, ones, corpus.labels, rounds))
-    return [future.result() for future in waiting], tables
-
-
-def _finish(wait: Callable[[], Round], step: Step) -> Round:
-    round_ = wait()
-    step.finish()
-    return round_
-
-
-def start_scoring(runtime: Runtime, corpus: Blocks, fitted: Fitted) -> Callable[[], Round]:
-    """Score in the background. Call the result to wait for the round."""
-    matrix, model, fit = fitted.matrix, fitted.model, fitted.fit
-    findings = (
-        Scoring(runtime, corpus, matrix, model, fit, fitted.rebuilt).start(fitted.refits)
-        if fit and fitted.rebuilt
-        else list
+def apply_fit(
+    residual: Residual, matrix: RoundMatrix, model: Model, fit: Fit, refits: Sequence[PendingFit]
+) -> FittedRound:
+    """Take a round's fit from the residual, if it leaves one, and make it ready to be scored."""
+    runtime = residual.runtime
+    pairs = each(_rebuild_entries, matrix.blocks, fit.factors)
+    rebuilt, messages = runtime.keep_all(pairs.part(0), pairs.part(1))
+    if Ability.NON_NEGATIVE in model.abilities:
+        residual.subtract(matrix, rebuilt)
+    sums: _FitSums = runtime.total(messages)
+    return FittedRound(
+        runtime=runtime,
+        corpus=residual.corpus,
+        matrix=matrix,
+        model=model,
+        fit=fit,
+        peaks=sums.peaks,
+        agreement=sums.agreement,
+        explained=residual.explained,
+        refits=tuple(refits),
     )
-    known = {
-        "k": fitted.k,
-        "facts": fitted.facts,
-        "uses_explained": fitted.explained / corpus.counts.entries,
-    }
-    return lambda: make_round(matrix, corpus, model, fit, findings(), **known)
+
+
+def _empty_round(residual: Residual, matrix: RoundMatrix, model: Model) -> FittedRound:
+    return FittedRound(
+        runtime=residual.runtime,
+        corpus=residual.corpus,
+        matrix=matrix,
+        model=model,
+        fit=Fit(Summary(), PerBlock()),
+        peaks=Peaks(np.zeros(0), np.zeros(0)),
+        agreement=0.0,
+        explained=residual.explained,
+    )
+
+
+def _rebuild_entries(block: Block, factors: Factors) -> tuple[np.ndarray, _FitSums]:
+    predictive = factors.predictive()
+    values = product_at(predictive.W, predictive.H, row_of_each(block.X), block.X.indices)
+    agreement = float((values * block.X.data).sum())
+    return values.astype(np.float32), _FitSums(agreement, factors.peaks())

@@ -1,17 +1,36 @@
-"""From a corpus to its result."""
+"""From a corpus to its scored rounds."""
 
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from factorscore.corpus.blocks import Blocks
 from factorscore.corpus.corpus import Corpus
+from factorscore.models.base import Ability
 from factorscore.pipeline.fitting import Checkpoints
 from factorscore.pipeline.overall import overall_auc
-from factorscore.pipeline.rounds import score_rounds
+from factorscore.pipeline.residual import Residual
+from factorscore.pipeline.rounds import fit_rounds
+from factorscore.pipeline.scorecard import start_scoring
 from factorscore.pipeline.settings import Settings
 from factorscore.results.result import Result
+from factorscore.results.round import Round
+from factorscore.results.tables import TableParts, in_memory
 from factorscore.runtime.base import Runtime
+from factorscore.runtime.progress import Step
+from factorscore.scores.measures.loadings import RoundFactors, round_factors
+from factorscore.scores.measures.outliers import find_outliers
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A result, with the corpus and the fits that its runtime still holds."""
+
+    result: Result  # its tables of loadings can be read only while the runtime is open
+    runtime: Runtime
+    corpus: Blocks
+    fits: dict[int, RoundFactors]  # by number, of the rounds that have factors
 
 
 def run(
@@ -20,14 +39,17 @@ def run(
     settings: Settings,
     checkpoints: Callable[[Blocks], Checkpoints] | None = None,
     blocks: Blocks | None = None,
-) -> Result:
-    """The result's tables of loadings can be read only while the runtime is open."""
+) -> Scored:
     started = time.monotonic()
     blocks = blocks or corpus.blocks(runtime)
     read = time.monotonic()
     kept = checkpoints(blocks) if checkpoints else Checkpoints()
-    rounds, tables = score_rounds(runtime, blocks, settings, kept)
-    return Result(
+    waiting, fits = _start_rounds(Residual(runtime, blocks), settings, kept)
+    tables: dict[str, TableParts] = {}
+    if fits:
+        tables["outliers"] = in_memory(find_outliers(runtime, blocks, list(fits.values())))
+    rounds = [wait() for wait in waiting]
+    result = Result(
         blocks.counts,
         rounds,
         uses_admitted=rounds[-1].uses_admitted,
@@ -38,3 +60,25 @@ def run(
         timings={"reading": read - started, "rounds": time.monotonic() - read},
         tables=tables,
     )
+    return Scored(result, runtime, blocks, fits)
+
+
+def _start_rounds(
+    residual: Residual, settings: Settings, kept: Checkpoints
+) -> tuple[list[Callable[[], Round]], dict[int, RoundFactors]]:
+    """Fit each round in turn. Their scoring goes on in the background."""
+    waiting: list[Callable[[], Round]] = []
+    fits = {}
+    rounds = fit_rounds(residual, settings, kept, "Round", refit=True)
+    for number, (fitted, chosen, step) in enumerate(rounds, 1):
+        if fitted.fit.summary.factors and Ability.FACTORS in fitted.model.abilities:
+            fits[number] = round_factors(fitted)
+        wait = start_scoring(fitted, chosen, tables=True)
+        waiting.append(residual.runtime.in_background(_finish, wait, step).result)
+    return waiting, fits
+
+
+def _finish(wait: Callable[[], Round], step: Step) -> Round:
+    round_ = wait()
+    step.finish()
+    return round_

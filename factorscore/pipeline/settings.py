@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from factorscore.errors import InputError
+from factorscore.models.base import DEFAULT_SOLVER
+from factorscore.models.registry import DEFAULT_MODEL, MODELS, find_model, k_rules, model_names
 
-AUTO, PER_PROGRAM = "auto", "per-program"
-MODELS = ("nmf", "pca", "word2vec")
-SOLVERS = ("alternating", "sgd")
+AUTO = "auto"
 MOST_FACTORS = 2048
 MOST_ROUNDS = 16
 
-K = int | Literal["auto", "per-program"]
+K = int | str  # a number, "auto", or a rule by which a model finds its own
 DEFAULT_ROUNDS: tuple[tuple[int, K], ...] = ((4, 30), (2, 10))
 
 
@@ -26,55 +26,22 @@ class RoundSpec(NamedTuple):
 @dataclass(frozen=True)
 class Settings:
     rounds: tuple[RoundSpec, ...]
-    model: Any = "nmf"  # of the last round
+    model: object = DEFAULT_MODEL  # of the last round: a name, a Model, or a user's estimator
     seed: int = 42
     max_iter: int = 500
-    solver: str = "alternating"  # of PCA
+    solver: str = DEFAULT_SOLVER
     overall: bool = False
 
     @classmethod
     def checked(cls, rounds: Sequence[tuple[int, K]], **options: Any) -> "Settings":
-        try:
-            pairs = [(threshold, k) for threshold, k in rounds]
-        except (TypeError, ValueError):
-            raise InputError(
-                "Rounds are (min_occurrences, k) pairs, as in rounds=[(4, 30), (2, 10)]."
-            ) from None
-        if not 1 <= len(pairs) <= MOST_ROUNDS:
-            raise InputError(f"A run has 1 to {MOST_ROUNDS} rounds, not {len(pairs)}.")
-        specs = tuple(
-            RoundSpec(whole_number(threshold, "--min-occurrences", 1), checked_k(k))
-            for threshold, k in pairs
-        )
-        if any(
-            later.min_occurrences > earlier.min_occurrences for earlier, later in pairwise(specs)
-        ):
-            thresholds = " ".join(str(spec.min_occurrences) for spec in specs)
-            raise InputError(
-                f"--min-occurrences {thresholds} rises from one round to the next. Put the highest first."
-            )
-        given = cls(specs, **options)
-        given._check_model()
+        settings = cls(_checked_rounds(rounds), **options)
+        _check_model(settings.model, settings.rounds[-1].k)
+        _check_solver(settings.model, settings.solver)
         return replace(
-            given,
-            seed=whole_number(given.seed, "--seed", 0),
-            max_iter=whole_number(given.max_iter, "--max-iter", 1),
+            settings,
+            seed=whole_number(settings.seed, "`seed`", least=0),
+            max_iter=whole_number(settings.max_iter, "`max_iter`", least=1),
         )
-
-    def _check_model(self) -> None:
-        if self.model not in MODELS and (
-            isinstance(self.model, str | type) or not hasattr(self.model, "fit_transform")
-        ):
-            raise InputError(
-                f"The model is {', '.join(MODELS)}, or in Python an estimator with "
-                f"fit_transform and components_; not {self.model!r}."
-            )
-        if self.solver not in SOLVERS or (self.solver == "sgd" and self.model != "pca"):
-            raise InputError(f"--solver is {' or '.join(SOLVERS)}, and applies to --model pca.")
-        if self.model != "nmf" and self.rounds[-1].k == PER_PROGRAM:
-            raise InputError(
-                f"--k {PER_PROGRAM} is an NMF round, and --model applies to the last round. Give that a number."
-            )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -88,19 +55,71 @@ class Settings:
         }
 
 
-def whole_number(value: Any, name: str, least: int) -> int:
+def whole_number(value: object, name: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} takes a whole number of {least} or more, not {value!r}.")
     return int(value)
 
 
-def checked_k(k: Any) -> K:
-    if k in (AUTO, PER_PROGRAM):
-        return k
+def checked_k(k: object) -> K:
     if isinstance(k, str):
-        raise InputError(f"--k takes a number, '{AUTO}' or '{PER_PROGRAM}', not {k!r}.")
-    if whole_number(k, "--k", 1) > MOST_FACTORS:
+        words = [AUTO, *k_rules()]
+        if k not in words:
+            raise InputError(f"`k` takes a number, {_one_of(words)}, not {k!r}.")
+        return k
+    number = whole_number(k, "`k`", least=1)
+    if number > MOST_FACTORS:
         raise InputError(
-            f"--k is at most {MOST_FACTORS:,}, not {k:,}. For many small factors use --k {PER_PROGRAM}."
+            f"`k` is at most {MOST_FACTORS:,}, not {number:,}. "
+            f"For many small factors, make it {_one_of(k_rules())}."
         )
-    return int(k)
+    return number
+
+
+def _checked_rounds(rounds: Sequence[tuple[int, K]]) -> tuple[RoundSpec, ...]:
+    try:
+        pairs = [(threshold, k) for threshold, k in rounds]
+    except (TypeError, ValueError):
+        raise InputError(
+            "`rounds` takes (min_occurrences, k) pairs, as in [(4, 30), (2, 10)]."
+        ) from None
+    if not 1 <= len(pairs) <= MOST_ROUNDS:
+        raise InputError(f"A run has 1 to {MOST_ROUNDS} rounds, not {len(pairs)}.")
+    thresholds = [whole_number(threshold, "`min_occurrences`", least=1) for threshold, _ in pairs]
+    for earlier, later in pairwise(thresholds):
+        if later > earlier:
+            raise InputError(
+                f"`min_occurrences` rises from {earlier} to {later} between rounds. "
+                "Put the highest first."
+            )
+    return tuple(map(RoundSpec, thresholds, [checked_k(k) for _, k in pairs]))
+
+
+def _check_model(model: object, k: K) -> None:
+    is_named = isinstance(model, str) and model in model_names()
+    is_estimator = hasattr(model, "fit_transform") and not isinstance(model, type)
+    if not is_named and not is_estimator:
+        raise InputError(
+            f"`model` is {_one_of(model_names())}, or in Python an estimator with "
+            f"fit_transform and components_; not {model!r}."
+        )
+    if k in k_rules() and not (isinstance(model, str) and find_model(model, k)):
+        able = [candidate.name for candidate in MODELS if candidate.k_rule == k]
+        raise InputError(
+            f"`k={k!r}` is a round of {_one_of(able)}, and `model` applies to the last round. "
+            "Give that round a number."
+        )
+
+
+def _check_solver(model: object, solver: str) -> None:
+    able = [candidate.name for candidate in MODELS if solver in candidate.solvers]
+    if not able:
+        solvers = dict.fromkeys(name for candidate in MODELS for name in candidate.solvers)
+        raise InputError(f"`solver` is {_one_of(list(solvers))}, not {solver!r}.")
+    if solver != DEFAULT_SOLVER and model not in able:
+        raise InputError(f"`solver={solver!r}` applies only to `model={able[0]!r}`.")
+
+
+def _one_of(words: Sequence[str]) -> str:
+    *others, last = map(repr, words)
+    return f"{', '.join(others)} or {last}" if others else last

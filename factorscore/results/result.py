@@ -3,26 +3,56 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from importlib import import_module
 from typing import Any
 
 import pandas as pd
 
 from factorscore.corpus.blocks import Counts
+from factorscore.results.displayable import Displayable
 from factorscore.results.round import Round, defined, rounds_frame
 from factorscore.results.tables import TableParts, whole_table
 
 FORMAT_VERSION = 1
-_NAN = math.nan
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Displayable):
+    """The rounds of a run, and what holds for it as a whole. `score` and `load` make these.
+
+    Printing it shows what the command line shows.
+
+    Parameters
+    ----------
+    corpus : Counts
+        The numbers of programs, paragraphs, columns and entries.
+    rounds : list of Round
+    uses_admitted, uses_explained : float
+        The shares of all uses that the rounds together admit, and explain.
+    overall_auc : float
+        The held-out AUC of the rounds together; nan unless `overall` was asked for.
+    settings : mapping
+        How it was made, without credentials.
+    fingerprint : str
+        A hash of the matrix by name, whatever the files and their order.
+    timings : mapping of str to float
+        Seconds.
+    tables : mapping
+        The tables of the run as a whole.
+
+    Examples
+    --------
+    >>> import factorscore as fs
+    >>> fs.generate("planted", "planted")
+    >>> result = fs.score("planted", [(4, 2), (2, 1)])
+    >>> result.corpus.entries, [round_.factors for round_ in result.rounds]
+    (68, [2, 1])
+    """
+
     corpus: Counts
     rounds: list[Round]
-    uses_admitted: float = _NAN
-    uses_explained: float = _NAN
-    overall_auc: float = _NAN  # only on request
+    uses_admitted: float = math.nan
+    uses_explained: float = math.nan
+    overall_auc: float = math.nan
     settings: Mapping[str, Any] = field(default_factory=dict)
     fingerprint: str = ""
     timings: Mapping[str, float] = field(default_factory=dict, compare=False)
@@ -30,34 +60,52 @@ class Result:
 
     @property
     def outliers(self) -> pd.DataFrame:
-        """The paragraphs that all rounds together explain worst, with their unexpected and their missing fields."""
+        """The paragraphs that the rounds explain worst, with the fields that are to blame."""
         return whole_table(self.tables, "outliers", "result").to_pandas()
 
     def to_frame(self) -> pd.DataFrame:
-        """The scorecard, with a row for each round."""
+        """The scorecard.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each round, from 1, and a column for each score.
+
+        Examples
+        --------
+        >>> import factorscore as fs
+        >>> fs.generate("planted", "planted")
+        >>> fs.score("planted", [(4, 2), (2, 1)]).to_frame()["factors"].to_dict()
+        {1: 2, 2: 1}
+        """
         return rounds_frame(self.rounds)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The scorecard, as `factorscore score --json` prints it.
+
+        Returns
+        -------
+        dict
+            Plain values, with None for an undefined score.
+
+        Examples
+        --------
+        >>> import factorscore as fs
+        >>> fs.generate("planted", "planted")
+        >>> fs.score("planted", [(4, 2)]).to_dict()["corpus"]["paragraphs"]
+        14
+        """
         return {
             "format_version": FORMAT_VERSION,
             "corpus": asdict(self.corpus),
             "rounds": [round_.to_dict() for round_ in self.rounds],
-            **{
-                name: defined(getattr(self, name))
-                for name in ("uses_admitted", "uses_explained", "overall_auc")
-            },
+            "uses_admitted": defined(self.uses_admitted),
+            "uses_explained": defined(self.uses_explained),
+            "overall_auc": defined(self.overall_auc),
             "settings": dict(self.settings),
             "fingerprint": self.fingerprint,
         }
 
-    def __str__(self) -> str:
-        return displayed(self, "text")
 
-    def _repr_html_(self) -> str:
-        return displayed(self, "html")
-
-
-def displayed(result: object, form: str) -> str:
-    """The one call that goes up through the layers: a result that is displayed asks to be drawn."""
-    return import_module("factorscore.display.terminal").export(result, form)
+def displayed(result: Any, form: Any) -> str:
+    return Displayable.render(result, form)

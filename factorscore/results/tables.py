@@ -13,9 +13,8 @@ TableParts = Callable[[], Iterable[pa.Table]]  # a table that may be large, a pa
 
 def whole_table(tables: Mapping[str, TableParts], name: str, owner: str) -> pa.Table:
     if name not in tables:
-        raise InputError(
-            f"This {owner} has no table {name!r}. It has: {', '.join(tables) or 'none, for lack of factors'}."
-        )
+        present = ", ".join(tables) or "none, for lack of factors"
+        raise InputError(f"This {owner} has no table {name!r}. It has: {present}.")
     return pa.concat_tables(tables[name]())
 
 

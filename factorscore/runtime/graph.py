@@ -4,9 +4,14 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import getitem
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import dask
 from dask.task_spec import List, Task, TaskRef
+
+if TYPE_CHECKING:
+    import dask.array as da
+    import dask.dataframe as dd
 
 T = TypeVar("T")
 
@@ -17,7 +22,8 @@ FAN_IN = 8
 class Node(Generic[T]):
     """A call yet to be made or, once a runtime keeps it, its result.
 
-    `placement` runs from 0 to 1 over the workers. Work on one block always has the same home, so blocks stay put.
+    `placement` says which worker it prefers, from 0 for the first towards 1 for the last. Work on
+    one block always has the same placement, so blocks stay put.
     """
 
     key: tuple[str, str]
@@ -25,12 +31,10 @@ class Node(Generic[T]):
     needs: Sequence["Node"] = ()
     placement: float | None = None
     held: Any = field(default=None, repr=False)  # the value on threads, a Future on a cluster
-    graph: Mapping | None = field(
-        default=None, repr=False
-    )  # of the Dask collection that this is a partition of
+    graph: Mapping | None = field(default=None, repr=False)  # if it is part of a Dask collection
 
     def part(self, index: int) -> "Node":
-        """One item of the result, under a key of its own so that the rest need not travel with it."""
+        """One item of the result, under its own key so that the rest need not travel with it."""
         return call(getitem, self, index, name=f"{self.key[0]}-part", placement=self.placement)
 
 
@@ -42,12 +46,18 @@ class PerBlock(list[Node[T]]):
 
 
 def call(
-    function: Callable[..., T], *args: Any, name: str | None = None, placement: float | None = None
+    function: Callable[..., T],
+    *args: object,
+    name: str | None = None,
+    placement: float | None = None,
 ) -> Node[T]:
-    """A call in which nodes, and lists of nodes, stand for their results. The name shows on the dashboard."""
+    """A call in which nodes, and lists of nodes, stand for their results.
+
+    The name, by default the function's, shows on the dashboard.
+    """
     needs: list[Node] = []
 
-    def refer(argument: Any) -> Any:
+    def refer(argument: object) -> object:
         if isinstance(argument, Node):
             needs.append(argument)
             return TaskRef(argument.key)
@@ -60,34 +70,38 @@ def call(
     return Node(key, Task(key, function, *map(refer, args)), needs, placement)
 
 
-def each(function: Callable[..., T], *args: Any) -> PerBlock[T]:
-    """One call for each block. A PerBlock gives each call its own block's node; other arguments go to them all."""
-    count = next(len(argument) for argument in args if isinstance(argument, PerBlock))
-    return PerBlock(
-        call(
-            function,
-            *(argument[i] if isinstance(argument, PerBlock) else argument for argument in args),
-            placement=i / count,
-        )
-        for i in range(count)
-    )
+def each(function: Callable[..., T], *args: object) -> PerBlock[T]:
+    """One call for each block. A PerBlock gives each its own item; other arguments go to all."""
+    blocks = next(len(argument) for argument in args if isinstance(argument, PerBlock))
+    calls = PerBlock[T]()
+    for block in range(blocks):
+        own = [arg[block] if isinstance(arg, PerBlock) else arg for arg in args]
+        calls.append(call(function, *own, placement=block / blocks))
+    return calls
 
 
-def partitions(frame: Any) -> PerBlock:
+def by_block(arguments: Iterable[Any]) -> PerBlock:
+    """Any argument that differs from block to block, such as a number or a list of nodes."""
+    return PerBlock(arguments)
+
+
+def partitions(frame: "dd.DataFrame") -> PerBlock:
     """The partitions of a Dask DataFrame, as inputs to calls."""
     frame = frame.optimize()
     graph = frame.__dask_graph__()
     return PerBlock(Node(key, graph=graph) for key in frame.__dask_keys__())
 
 
+def row_chunks(array: "da.Array") -> PerBlock:
+    """For each run of rows of a Dask matrix, the list of its chunks, as inputs to calls."""
+    (optimised,) = dask.optimize(array)
+    graph = dict(optimised.__dask_graph__())
+    return by_block([Node(key, graph=graph) for key in row] for row in optimised.__dask_keys__())
+
+
 def exchange(parcels: Sequence[Node], destinations: int) -> PerBlock:
-    """Turn each sender's list of parcels, one for each destination, into each destination's list of parcels."""
+    """Each sender has a parcel for each destination. Gives each destination's list of parcels."""
     return by_block([sender.part(i) for sender in parcels] for i in range(destinations))
-
-
-def by_block(arguments: Iterable[Any]) -> PerBlock:
-    """Any argument that differs from block to block, such as a number or a list of nodes."""
-    return PerBlock(arguments)
 
 
 def tree(merge: Callable[[list[T]], T], nodes: Sequence[Node[T]], name: str) -> Node[T]:
@@ -111,6 +125,6 @@ def ancestry(nodes: Iterable[Node]) -> list[Node]:
 
 
 def collection_tasks(nodes: Iterable[Node]) -> dict:
-    """The tasks behind those nodes that are partitions of Dask collections."""
+    """The tasks behind those nodes that are parts of Dask collections."""
     graphs = {id(node.graph): node.graph for node in nodes if node.graph is not None}
     return {key: task for graph in graphs.values() for key, task in graph.items()}

@@ -1,7 +1,5 @@
 """Telling Dask how large our results are: it places and spills them by size."""
 
-from typing import Any
-
 import numpy as np
 import scipy.sparse as sp
 
@@ -13,7 +11,7 @@ class Sized:
         return size_of(list(vars(self).values()))
 
 
-def size_of(value: Any) -> int:
+def size_of(value: object) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes
     if isinstance(value, sp.csr_array):

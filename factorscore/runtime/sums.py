@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from factorscore.runtime.sizes import Sized
 
-# Sums of runs of blocks, by (first block, number of blocks): the finished nodes of one binary tree.
-Subtotals = dict[tuple[int, int], Any]
+T = TypeVar("T")
+
+# Sums of runs of blocks, by (first block, number of blocks): the finished nodes of a binary tree.
+Subtotals = dict[tuple[int, int], object]
 
 
 @dataclass(frozen=True)
 class Largest:
     """A partial result that merges by maximum."""
 
-    value: Any
+    value: np.ndarray
 
     def __add__(self, other: "Largest") -> "Largest":
         return Largest(np.maximum(self.value, other.value))
@@ -47,21 +49,22 @@ def add(left: Any, right: Any) -> Any:
         return right if left is None else left
     if isinstance(left, tuple):
         items = map(add, left, right)
-        return left._make(items) if hasattr(left, "_make") else tuple(items)
+        return tuple(items) if type(left) is tuple else type(left)(*items)
     return left + right
 
 
-def add_all(parts: Sequence[Any]) -> Any:
+def add_all(parts: Sequence[T]) -> T:
     return reduce(add, parts)
 
 
 def join_subtotals(parts: Sequence[Subtotals]) -> Subtotals:
-    """Join runs of blocks, adding only siblings in the tree, so that any grouping of blocks rounds alike."""
-    stack: list[tuple[int, int, Any]] = []
+    """Join runs of blocks. Only siblings in the tree are added, so any grouping rounds alike."""
+    joined: Subtotals = {}
     for part in parts:
         for (first, count), value in part.items():
-            while stack and stack[-1][1] == count and stack[-1][0] % (2 * count) == 0:
-                first, _, left = stack.pop()
-                count, value = 2 * count, add(left, value)
-            stack.append((first, count, value))
-    return {(first, count): value for first, count, value in stack}
+            while first % (2 * count) == count and (first - count, count) in joined:
+                first -= count
+                value = add(joined.pop((first, count)), value)
+                count *= 2
+            joined[first, count] = value
+    return joined

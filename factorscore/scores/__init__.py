@@ -1,1 +1,1 @@
-"""The scores. Each is work on a block, a sum over blocks, and a finish."""
+"""The scores: a module for each, and a registry. `measures` has the work that they share."""

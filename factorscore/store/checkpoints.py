@@ -48,7 +48,7 @@ class StoredFits(Checkpoints):
         stem = self._finished[name]
         factors = PerBlock[Factors]()
         try:
-            summary = _summary(json.loads(self._folder.read(f"{stem}.json")))
+            summary = Summary.from_dict(json.loads(self._folder.read(f"{stem}.json")))
             for block in range(self._blocks):
                 packed = self._folder.read(f"{stem}-{block}.npz")
                 if zipfile.ZipFile(io.BytesIO(packed)).testzip():
@@ -67,18 +67,10 @@ class StoredFits(Checkpoints):
         return self._runtime.keep([call(_unpack_fit, pieces, placement=placement)])[0]
 
     def save(self, name: str, fit: Fit) -> None:
-        stem, summary = f"{self._run}/fits/{self._key}-{name}", fit.summary
+        stem = f"{self._run}/fits/{self._key}-{name}"
         for block, packed in enumerate(map(self._runtime.fetch, each(_pack_fit, fit.factors))):
             self._write(f"{stem}-{block}.npz", packed)
-        programs = None if summary.program is None else summary.program.tolist()
-        values = [
-            summary.iterations,
-            summary.converged,
-            summary.strength.tolist(),
-            programs,
-            summary.facts(),
-        ]
-        self._write(f"{stem}.json", json.dumps(values).encode())
+        self._write(f"{stem}.json", json.dumps(fit.summary.to_dict()).encode())
 
     def _write(self, inner: str, content: bytes) -> None:
         with storing(self._folder):
@@ -93,17 +85,6 @@ def _key(blocks: Blocks, settings: Settings) -> str:
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
-
-
-def _summary(values: list) -> Summary:
-    iterations, converged, strength, programs, facts = values
-    return Summary(
-        iterations,
-        converged,
-        np.array(strength),
-        None if programs is None else np.array(programs, np.uint64),
-        facts,
-    )
 
 
 def _pack_fit(factors: Factors) -> bytes:

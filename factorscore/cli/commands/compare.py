@@ -20,7 +20,7 @@ def add_options(parser: Parser) -> None:
 
 def run(options: Options) -> int:
     from factorscore.cli.output import print_drawn, print_json
-    from factorscore.display.terminal import draw
+    from factorscore.display.drawing import draw
     from factorscore.monitoring.comparison import compare
     from factorscore.store.loading import load
 

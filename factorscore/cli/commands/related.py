@@ -17,7 +17,7 @@ class Options(StoredOptions, SearchOptions):
 
 def add_options(parser: Parser) -> None:
     section = add_results(parser)
-    section.add("field", "FIELD", "a field, or its class if it has one")
+    section.add("field", "FIELD", "a field as the usage table has it, or a class")
     section.add("--top", "N", "how many (default: 10)", type=int)
     section.switch("--json", "print them as JSON")
 
@@ -34,6 +34,9 @@ def run(options: Options) -> int:
     if options.get("json"):
         print_json(nearest.to_dict("records"))
     else:
-        rows = [[row.field, f"{row.cosine:.3f}"] for row in nearest.itertuples()]
-        print_drawn([grid([f"nearest to {options['field']}", "cosine"], rows)])
+        rows = [
+            [row.field, "class" if row.is_class else "field", f"{row.cosine:.3f}"]
+            for row in nearest.itertuples()
+        ]
+        print_drawn([grid([f"nearest to {options['field']}", "", "cosine"], rows, left=(0, 1))])
     return DONE

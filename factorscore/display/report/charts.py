@@ -8,8 +8,9 @@ import numpy as np
 
 from factorscore.display.pictures import CURVES, METHODS
 from factorscore.display.report.factors import CLONE, Card, Selection
-from factorscore.insight.maps import factor_coordinates, project
+from factorscore.insight.maps import factor_vectors
 from factorscore.insight.naming import HUB, LOCAL, SHARED_RECORD
+from factorscore.insight.projection import project
 from factorscore.results.result import Result
 
 GRID_RECORDS, GRID_PROGRAMS = 40, 60
@@ -87,10 +88,8 @@ def _named_axis(names: list[str], **more: Any) -> dict[str, Any]:
 def factor_map(result: Result, selection: Selection, method: str) -> Chart | None:
     if len(cards := selection.cards) < 4:
         return None
-    coordinates = factor_coordinates(result, np.array([card["index"] for card in cards]))
-    place = (
-        coordinates if method == "pca" else project(coordinates, method, result.settings["seed"])
-    )[:, :2].round(4)
+    vectors = factor_vectors(result)[[card["index"] for card in cards]]
+    place = project(vectors, method, result.settings["seed"]).round(4)
     largest, traces = max(card["strength"] for card in cards), []
     for section, colour in reversed(COLOURS.items()):
         if own := [i for i, card in enumerate(cards) if card["section"] == section]:

@@ -13,7 +13,7 @@ from factorscore.display.wording import counted
 from factorscore.insight.naming import HUB, LOCAL, SHARED_RECORD
 from factorscore.insight.signatures import all_factors
 from factorscore.results.result import Result
-from factorscore.scores.users import STRONG_USER
+from factorscore.scores.measures.users import STRONG_USER
 
 MOST = {SHARED_RECORD: 250, HUB: 40, LOCAL: 120}
 MOST_CLONE_GROUPS, MOST_PER_GROUP = 30, 6

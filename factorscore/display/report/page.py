@@ -8,13 +8,16 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from factorscore.display import wording
+from factorscore.display import readings, wording
+from factorscore.display.changes import compared
 from factorscore.display.report import charts
 from factorscore.display.report.factors import CLONE, Selection, select_factors
 from factorscore.display.wording import counted
 from factorscore.insight.naming import HUB, SHARED_RECORD
 from factorscore.monitoring.comparison import Comparison
 from factorscore.results.result import Result
+from factorscore.scores.base import Section
+from factorscore.scores.registry import scores_in
 
 STRONG_AUC, FAIR_AUC = 0.85, 0.7
 
@@ -49,6 +52,9 @@ def render_report(
         comparison=comparison,
         charts={name: figure for name, figure in figures.items() if figure},
         wording=wording,
+        readings=readings.readings,
+        compared=compared,
+        main_scores=scores_in(Section.MAIN),
         plotly=Markup(
             resources.files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
         ),
@@ -82,7 +88,7 @@ def _trust(result: Result) -> str:
     trust = {
         STRONG_AUC: "can be trusted",
         FAIR_AUC: "is a fair guide",
-        wording.CHANCE: "is a weak guide",
+        readings.CHANCE: "is a weak guide",
         0: "is no better than chance",
     }
     clauses = [

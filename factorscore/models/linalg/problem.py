@@ -1,4 +1,8 @@
-"""A block made as small as least squares allows: equal rows, and equal private columns, merge, scaled by √count."""
+"""A block made as small as least squares allows.
+
+Equal rows merge into one, scaled by the square root of their count, and so do equal private
+columns. The loss cannot tell the difference.
+"""
 
 from dataclasses import dataclass
 
@@ -18,10 +22,10 @@ class Merged(Sized):
 
     def expand(self, loadings: sp.csr_array) -> sp.csr_array:
         """The originals' loadings, from those of the groups."""
-        values = loadings.data / np.repeat(self.scale, np.diff(loadings.indptr))
-        with_none = np.append(loadings.indptr, loadings.indptr[-1])
+        data = loadings.data / np.repeat(self.scale, np.diff(loadings.indptr))
+        indptr = np.append(loadings.indptr, loadings.indptr[-1])  # an empty last row, for group -1
         shape = (loadings.shape[0] + 1, loadings.shape[1])
-        return sp.csr_array((values, loadings.indices, with_none), shape)[self.group]
+        return sp.csr_array((data, loadings.indices, indptr), shape)[self.group]
 
 
 @dataclass(frozen=True)
@@ -63,12 +67,13 @@ def make_problem(
     XT = XT[np.concatenate([shared, private_leaders + len(shared)])]
     column_scale = _root_counts(column_group, XT.shape[0])
     XT.data *= column_scale[row_of_each(XT)] * row_scale[XT.indices]
-    merged_rows, merged_columns = (
-        Merged(np.where(rows, row_group, -1), row_scale),
-        Merged(column_group, column_scale),
-    )
     return Problem(
-        Rows.of(XT.T.tocsr()), Rows.of(XT), merged_rows, merged_columns, shared_ids, owned
+        X=Rows.of(XT.T.tocsr()),
+        XT=Rows.of(XT),
+        rows=Merged(np.where(rows, row_group, -1), row_scale),
+        columns=Merged(column_group, column_scale),
+        shared_ids=shared_ids,
+        owned=owned,
     )
 
 

@@ -1,11 +1,13 @@
 """Leading singular vectors by shifted subspace iteration, one merge a pass.
 
-Each block holds its rows of a basis Y. The merge adds up YᵀY, and Xᵀ Y for the shared columns, and sends back the
-small matrix that makes Y orthonormal. The shift is that of dashSVD (Feng, Yu, Xie and Tang, 2024).
+Each block holds its rows of a basis Y. The merge adds up YᵀY, and Xᵀ Y for the shared columns, and
+sends back the small matrix that makes Y orthonormal. The shift is that of dashSVD (Feng, Yu, Xie
+and Tang, 2024).
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from factorscore.kernels.svd import power_pass, times_dense
 from factorscore.models.linalg.problem import Problem, make_problem
 from factorscore.models.views import View
 from factorscore.runtime.sizes import Sized
-from factorscore.runtime.stages import Done, Stage
+from factorscore.runtime.stages import Done, Stage, StageFrom
 from factorscore.runtime.sums import SomeRows
 
 SPARE_VECTORS = 10
@@ -27,12 +29,20 @@ class Basis(Sized):
     """A block's state."""
 
     problem: Problem
+    row_hash: np.ndarray  # of the rows before they were merged
     Y: np.ndarray
+
+
+class Products(NamedTuple):
+    """A block's message."""
+
+    gram: np.ndarray  # YᵀY
+    shared: SomeRows  # Xᵀ Y
 
 
 @dataclass(frozen=True)
 class Spectrum(Sized):
-    """What is known after some passes. U = Y @ rotation is orthonormal, in order of singular value."""
+    """What is known after some passes. U = Y @ rotation is orthonormal, largest value first."""
 
     passes: int
     values: np.ndarray
@@ -42,14 +52,14 @@ class Spectrum(Sized):
 
     def has_settled(self, k: int, least_gain: float) -> bool:
         """The last pass added under this share to the first k squared values."""
-        now, before = (np.square(values[:k]).sum() for values in (self.values, self.earlier_values))
+        now = np.square(self.values[:k]).sum()
+        before = np.square(self.earlier_values[:k]).sum()
         return self.passes > 2 and bool(now - before <= least_gain * now)
 
     def leading(self, k: int) -> tuple[np.ndarray, SomeRows]:
         """The rotation, and the shared rows of Xᵀ U, for up to k vectors that are not noise."""
-        rotation = self.rotation[
-            :, : min(k, int((self.values > NEGLIGIBLE * self.values[0]).sum()))
-        ]
+        rank = int((self.values > NEGLIGIBLE * self.values[0]).sum())
+        rotation = self.rotation[:, : min(k, rank)]
         return rotation, SomeRows(self.shared.numbers, self.shared.values @ rotation)
 
 
@@ -63,7 +73,7 @@ class SvdGoal(ABC):
     centred = False  # subtract the column means, implicitly
 
     @abstractmethod
-    def next_stage(self, spectrum: Spectrum) -> Stage | Done | None:
+    def next_stage(self, spectrum: Spectrum) -> StageFrom[Basis] | Done | None:
         """None asks for another pass."""
 
     def width(self) -> int:
@@ -71,40 +81,41 @@ class SvdGoal(ABC):
 
 
 @dataclass(frozen=True)
-class RandomBasis(Stage):
-    """The first stage. Its state is a Block."""
+class RandomBasis(Stage[Block | Basis, Basis, Products]):
+    """The first stage. From a Basis, it starts again with the width of its own goal."""
 
     goal: SvdGoal
 
-    def work(self, state: Block) -> tuple[Basis, tuple]:
+    def work(self, state: Block | Basis) -> tuple[Basis, Products]:
         view = self.goal.view
-        problem = make_problem(
-            view.shown(state), view.rows(state), state.layout.shared_ids, state.layout.owned
-        )
-        hashes = mix(mix(state.layout.row_hash, view.salt), salt("basis"))
-        return report_basis(
-            problem,
-            random_rows(hashes, problem.rows.group, problem.rows.scale, self.goal.width()),
-            self.goal,
-        )
+        if isinstance(state, Basis):
+            problem, row_hash = state.problem, state.row_hash
+        else:
+            layout, row_hash = state.layout, state.layout.row_hash
+            problem = make_problem(
+                view.shown(state), view.rows(state), layout.shared_ids, layout.owned
+            )
+        hashes = mix(mix(row_hash, view.salt), salt("basis"))
+        Y = random_rows(hashes, problem.rows.group, problem.rows.scale, self.goal.width())
+        return with_products(Basis(problem, row_hash, Y), self.goal)
 
-    def advance(self, total: tuple) -> Stage:
-        return _Pass.after(self.goal, first_spectrum(total, self.goal), 0.0)
+    def advance(self, total: Products) -> StageFrom[Basis]:
+        return _Pass.after(self.goal, first_spectrum(total, self.goal), shift=0.0)
 
 
-def first_spectrum(total: tuple, goal: SvdGoal) -> Spectrum:
-    """From the sum of `report_basis` messages, for a basis that says nothing yet of the singular values."""
-    gram, shared = total
-    return Spectrum(0, np.zeros(1), np.zeros(1), _orthonormalise(gram, goal)[1], shared)
+def first_spectrum(total: Products, goal: SvdGoal) -> Spectrum:
+    """For a basis that says nothing yet of the singular values."""
+    _, rotation = _orthonormalise(total.gram, goal)
+    return Spectrum(0, np.zeros(1), np.zeros(1), rotation, total.shared)
 
 
 @dataclass(frozen=True)
-class _Pass(Stage):
+class _Pass(Stage[Basis, Basis, Products]):
     goal: SvdGoal
-    done: int
+    passes: int  # before this one
     values: np.ndarray
     rotation: np.ndarray
-    shared: SomeRows  # Xᵀ Q
+    shared: SomeRows  # Xᵀ Q, where Q = Y @ rotation
     shift: float
 
     @classmethod
@@ -112,36 +123,33 @@ class _Pass(Stage):
         shared = SomeRows(spectrum.shared.numbers, spectrum.shared.values @ spectrum.rotation)
         return cls(goal, spectrum.passes, spectrum.values, spectrum.rotation, shared, shift)
 
-    def work(self, state: Basis) -> tuple[Basis, tuple]:
+    def work(self, state: Basis) -> tuple[Basis, Products]:
         problem = state.problem
-        Y = power_pass(
-            problem.XT, state.Y @ self.rotation, self.shared.at(problem.shared_ids), self.shift
-        )
-        return report_basis(problem, Y, self.goal)
+        shared = self.shared.at(problem.shared_ids)
+        Y = power_pass(problem.XT, state.Y @ self.rotation, shared, self.shift)
+        return with_products(replace(state, Y=Y), self.goal)
 
-    def advance(self, total: tuple) -> Stage | Done:
-        gram, shared = total
-        lengths, rotation = _orthonormalise(gram, self.goal)
+    def advance(self, total: Products) -> StageFrom[Basis] | Done:
+        lengths, rotation = _orthonormalise(total.gram, self.goal)
         squares = lengths + self.shift
-        spectrum = Spectrum(self.done + 1, np.sqrt(squares), self.values, rotation, shared)
-        return self.goal.next_stage(spectrum) or _Pass.after(
-            self.goal, spectrum, max(self.shift, float(squares[-1]) / 2)
-        )
+        spectrum = Spectrum(self.passes + 1, np.sqrt(squares), self.values, rotation, total.shared)
+        shift = max(self.shift, float(squares[-1]) / 2)
+        return self.goal.next_stage(spectrum) or _Pass.after(self.goal, spectrum, shift)
 
 
-def report_basis(problem: Problem, Y: np.ndarray, goal: SvdGoal) -> tuple[Basis, tuple]:
+def with_products(basis: Basis, goal: SvdGoal) -> tuple[Basis, Products]:
+    """A block's new basis, and its message."""
+    problem, Y = basis.problem, basis.Y
     if goal.centred:
         Y[:, -1] = problem.rows.scale  # the vector of ones, on merged rows
-    return Basis(problem, Y), (
-        (Y.T @ Y).astype(np.float64),
-        SomeRows(problem.shared_ids, times_dense(problem.shared_XT, Y)),
-    )
+    shared = SomeRows(problem.shared_ids, times_dense(problem.shared_XT, Y))
+    return basis, Products((Y.T @ Y).astype(np.float64), shared)
 
 
 def _orthonormalise(gram: np.ndarray, goal: SvdGoal) -> tuple[np.ndarray, np.ndarray]:
     """Y's singular values, and the matrix that turns Y into its singular vectors.
 
-    Centring the columns of X is the same as keeping those vectors orthogonal to the vector of ones.
+    To centre the columns of X is to keep those vectors orthogonal to the vector of ones.
     """
     basis = np.eye(len(gram))
     # Beyond the rank, Y is rounding error, which must not be scaled up to length 1.

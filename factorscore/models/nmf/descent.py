@@ -1,30 +1,29 @@
-"""The NMF iteration: W on the blocks, the shared rows of H at the merge, then the private rows of H on the blocks.
+"""The NMF iteration, by coordinate descent.
 
-It runs in two phases. The first overshoots each step and drops small loadings, which keeps the factors very sparse
-and saves iterations. The second takes exact steps and keeps all but dust, since the AUC ranks tiny scores too.
+It updates W on the blocks, the shared rows of H at the merge, and then the private rows of H on
+the blocks.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.nmf import gram_and_peaks, times_sparse, update
+from factorscore.kernels.nmf import Step, gram_and_peaks, times_sparse, update
 from factorscore.kernels.rows import Rows
-from factorscore.models.canonical import Canonical
-from factorscore.models.fits import Factors, Summary
+from factorscore.models.canonical import Finish
+from factorscore.models.fits import Factors, Peaks, Summary
 from factorscore.models.linalg.problem import Problem
+from factorscore.models.nmf.schedule import Schedule
 from factorscore.runtime.sizes import Sized
-from factorscore.runtime.stages import Stage
+from factorscore.runtime.stages import Stage, StageFrom
 from factorscore.runtime.sums import Largest, add
 
-COARSE_FLOOR = 3e-3  # of a factor's largest loading
-OVERSHOOT = 1.5
-# A phase ends when the explained sum of squares gains under this share of itself in so many iterations.
-COARSE_GAIN, COARSE_WINDOW = 1e-4, 10
-FINE_GAIN, FINE_WINDOW = 3e-4, 3
-ROUNDING = 1e-6  # of it, which float32 may lose
+
+class Loadings(NamedTuple):
+    W: Rows
+    H: Rows  # of the block's private columns
 
 
 @dataclass(frozen=True)
@@ -32,156 +31,132 @@ class Iterate(Sized):
     """A block's state."""
 
     problem: Problem
-    W: Rows
-    H: Rows  # of its private columns
-    before: tuple[Rows, Rows]
+    latest: Loadings
+    before: Loadings  # to go back to, if the latest iteration is rejected
 
 
 @dataclass(frozen=True)
 class Descent(Sized):
     """All that the merge knows after an accepted iteration."""
 
-    max_iter: int
-    fine_floor: float
+    schedule: Schedule
     shared_H: sp.csr_array
     H_gram: np.ndarray
-    W_peaks: np.ndarray
-    H_peaks: np.ndarray
-    explained: tuple[float, ...] = ()  # ‖X‖² − ‖X − W H‖², after each
-    fine_from: int | None = None
-    undo: bool = False  # the blocks' last iteration raised the loss
+    peaks: Peaks
 
     @property
     def k(self) -> int:
         return len(self.H_gram)
 
-    @property
-    def relaxation(self) -> float:
-        # Overshooting from a poor start can kill a factor.
-        return 1.0 if self.fine_from is not None else min(OVERSHOOT, 1 + 0.1 * len(self.explained))
+    def step(self, peaks: np.ndarray, scale: np.ndarray) -> Step:
+        return Step(peaks * np.float32(self.schedule.floor), scale, self.schedule.relaxation)
 
-    def floor(self, peaks: np.ndarray) -> np.ndarray:
-        return peaks * np.float32(COARSE_FLOOR if self.fine_from is None else self.fine_floor)
+    def accepted(self, state: Iterate) -> Loadings:
+        return state.before if self.schedule.rejected else state.latest
 
-    def has_settled(self) -> bool:
-        window, since, gain = (
-            (COARSE_WINDOW, 0, COARSE_GAIN)
-            if self.fine_from is None
-            else (FINE_WINDOW, self.fine_from, FINE_GAIN)
-        )
-        history = self.explained[since:]
-        return len(history) > window and history[-1] - history[-1 - window] <= gain * history[-1]
+    def block_H(self, state: Iterate) -> Rows:
+        """H on all of a block's columns."""
+        private = self.accepted(state).H
+        if not state.problem.shared:
+            return private
+        return Rows.of(self.shared_H[state.problem.shared_ids]).above(private)
 
-    def loadings(self, state: Iterate) -> tuple[Rows, Rows, Rows]:
-        """A block's W, its private H, and its whole H."""
-        W, H = state.before if self.undo else (state.W, state.H)
-        problem = state.problem
-        return W, H, Rows.of(self.shared_H[problem.shared_ids]).above(H) if problem.shared else H
-
-    def next_stage(self) -> Stage:
-        done, settled = len(self.explained), self.undo or self.has_settled()
-        if self.fine_from is None and done < self.max_iter:
-            ends_coarse = settled or done >= self.max_iter - FINE_WINDOW - 1
-            return UpdateW(replace(self, fine_from=done) if ends_coarse else self)
-        return (
-            _Expand(Summary(done, settled), self)
-            if settled or done >= self.max_iter
-            else UpdateW(self)
-        )
+    def next_stage(self) -> StageFrom[Iterate]:
+        schedule = self.schedule
+        if schedule.is_over():
+            return _FinishNmf(Summary(schedule.iterations, schedule.has_settled()), self)
+        return UpdateW(replace(self, schedule=schedule.for_next_iteration()))
 
 
-def spread_shared(rows: Rows, shared_ids: np.ndarray, shared_columns: int, k: int) -> sp.csr_array:
-    """Rows for some of the shared columns, as a matrix over all of them."""
-    lengths = np.zeros(shared_columns + 1, np.uint32)
-    lengths[shared_ids + 1] = np.diff(rows.indptr)
-    return Rows(np.cumsum(lengths, dtype=np.uint32), rows.indices, rows.data).matrix(k)
+class WProducts(NamedTuple):
+    gram: np.ndarray  # WᵀW
+    peaks: Largest
+    XtW: sp.csr_array | None  # for the shared columns
+
+
+class HProducts(NamedTuple):
+    gram: np.ndarray  # HᵀH
+    peaks: Largest
+    slack: float  # ⟨H, Xᵀ W − H WᵀW⟩, from which the loss follows
 
 
 @dataclass(frozen=True)
-class UpdateW(Stage):
+class UpdateW(Stage[Iterate, Iterate, WProducts]):
     descent: Descent
 
-    def work(self, state: Iterate) -> tuple[Iterate, tuple]:
-        now, problem = self.descent, state.problem
-        old_W, H, whole_H = now.loadings(state)
-        G, floor = now.H_gram.astype(np.float32), now.floor(now.W_peaks)
-        W = Rows(
-            *update(
-                problem.X, problem.XT, whole_H, G, old_W, floor, problem.rows.scale, now.relaxation
-            )[:3]
-        )
-        gram, peaks = gram_and_peaks(W, problem.rows.scale, now.k)
-        XtW = None
-        if problem.shared:
-            product = Rows(*times_sparse(problem.shared_XT, W, now.k))
-            XtW = spread_shared(product, problem.shared_ids, now.shared_H.shape[0], now.k)
-        return Iterate(problem, W, H, (old_W, H)), (gram, Largest(peaks), XtW)
+    def work(self, state: Iterate) -> tuple[Iterate, WProducts]:
+        descent, problem = self.descent, state.problem
+        before, gram = descent.accepted(state), descent.H_gram.astype(np.float32)
+        step = descent.step(descent.peaks.W, problem.rows.scale)
+        W, _ = update(problem.X, problem.XT, descent.block_H(state), gram, before.W, step)
+        return Iterate(problem, Loadings(W, before.H), before), self.products(problem, W)
 
-    def advance(self, total: tuple) -> Stage:
-        now, (gram, peaks, XtW) = self.descent, total
-        if XtW is None:
-            return _UpdateH(now, gram, peaks.value, now.shared_H, None)
-        # With the identity for X and Xᵀ W for W, the same kernel updates the shared rows.
-        identity = Rows.of(sp.eye_array(XtW.shape[0], dtype=np.float32, format="csr"))
-        H, report = _update_H(
-            now, identity, identity, Rows.of(XtW), gram, Rows.of(now.shared_H), identity.data
-        )
-        return _UpdateH(now, gram, peaks.value, H.matrix(now.k), report)
+    def products(self, problem: Problem, W: Rows) -> WProducts:
+        k, shared_columns = self.descent.k, self.descent.shared_H.shape[0]
+        gram, peaks = gram_and_peaks(W, problem.rows.scale, k)
+        if not problem.shared:
+            return WProducts(gram, Largest(peaks), None)
+        XtW = times_sparse(problem.shared_XT, W, k).scattered(problem.shared_ids, shared_columns)
+        return WProducts(gram, Largest(peaks), XtW.matrix(k))
 
-    def words(self) -> str:
-        return f"iteration {len(self.descent.explained) + 1}"
+    def advance(self, total: WProducts) -> StageFrom[Iterate]:
+        return after_W(self.descent, total, self.descent.shared_H)
+
+    def status(self) -> str:
+        return f"iteration {self.descent.schedule.iterations + 1}"
 
 
-def _update_H(
-    now: Descent, XT: Rows, X: Rows, W: Rows, W_gram: np.ndarray, H: Rows, scale: np.ndarray
-) -> tuple[Rows, tuple]:
-    *parts, slack = update(
-        XT, X, W, W_gram.astype(np.float32), H, now.floor(now.H_peaks), scale, now.relaxation
-    )
-    gram, peaks = gram_and_peaks(H := Rows(*parts), scale, now.k)
-    return H, (gram, Largest(peaks), slack)
+def after_W(descent: Descent, total: WProducts, shared_H: sp.csr_array) -> StageFrom[Iterate]:
+    """Update the shared rows of H, and go on to the private ones."""
+    products = None
+    if total.XtW is not None:
+        # With the identity for X and Xᵀ W for W, the blocks' kernel updates the shared rows too.
+        identity = Rows.of(sp.eye_array(total.XtW.shape[0], dtype=np.float32, format="csr"))
+        step = descent.step(descent.peaks.H, identity.data)
+        gram = total.gram.astype(np.float32)
+        H, slack = update(identity, identity, Rows.of(total.XtW), gram, Rows.of(shared_H), step)
+        shared_H, products = H.matrix(descent.k), _H_products(H, step, slack)
+    return _UpdateH(descent, total.gram, total.peaks.value, shared_H, products)
+
+
+def _H_products(H: Rows, step: Step, slack: float) -> HProducts:
+    gram, peaks = gram_and_peaks(H, step.scale, len(step.floor))
+    return HProducts(gram, Largest(peaks), slack)
 
 
 @dataclass(frozen=True)
-class _UpdateH(UpdateW):
+class _UpdateH(Stage[Iterate, Iterate, HProducts]):
+    descent: Descent  # as it was before this iteration
     W_gram: np.ndarray
     W_peaks: np.ndarray
     shared_H: sp.csr_array
-    shared_report: tuple | None
+    shared_products: HProducts | None
 
-    def work(self, state: Iterate) -> tuple[Iterate, tuple]:
-        problem = state.problem
-        H, report = _update_H(
-            self.descent,
-            problem.XT,
-            problem.X,
-            state.W,
-            self.W_gram,
-            state.H,
-            problem.private_scale,
-        )
-        return Iterate(problem, state.W, H, state.before), report
+    def work(self, state: Iterate) -> tuple[Iterate, HProducts]:
+        problem, (W, H) = state.problem, state.latest
+        step = self.descent.step(self.descent.peaks.H, problem.private_scale)
+        H, slack = update(problem.XT, problem.X, W, self.W_gram.astype(np.float32), H, step)
+        return Iterate(problem, Loadings(W, H), state.before), _H_products(H, step, slack)
 
-    def advance(self, total: tuple) -> Stage:
-        now, (gram, peaks, slack) = self.descent, add(total, self.shared_report)
-        explained = 2 * slack + float(np.vdot(self.W_gram, gram))
-        if now.explained and explained < now.explained[-1] * (1 - ROUNDING):
-            return replace(now, undo=True).next_stage()
-        new: dict[str, Any] = {
-            "shared_H": self.shared_H,
-            "H_gram": gram,
-            "W_peaks": self.W_peaks,
-            "H_peaks": peaks.value,
-        }
-        return replace(now, **new, explained=(*now.explained, explained), undo=False).next_stage()
+    def advance(self, total: HProducts) -> StageFrom[Iterate]:
+        total = add(total, self.shared_products)
+        explained = 2 * total.slack + float(np.vdot(self.W_gram, total.gram))
+        schedule = self.descent.schedule.after(explained)
+        if schedule.rejected:
+            return replace(self.descent, schedule=schedule).next_stage()
+        peaks = Peaks(self.W_peaks, total.peaks.value)
+        return Descent(schedule, self.shared_H, total.gram, peaks).next_stage()
+
+    def status(self) -> str:
+        return UpdateW(self.descent).status()
 
 
 @dataclass(frozen=True)
-class _Expand(Canonical):
+class _FinishNmf(Finish[Iterate]):
     descent: Descent
 
-    def factors(self, state: Iterate) -> Factors:  # type: ignore[override]
-        (W, _, H), problem, k = self.descent.loadings(state), state.problem, self.descent.k
-        return Factors.of(
-            problem.rows.expand(W.matrix(k)), problem.columns.expand(H.matrix(k)), problem.owned
-        )
+    def factors(self, state: Iterate) -> Factors:
+        problem, k = state.problem, self.descent.k
+        W = problem.rows.expand(self.descent.accepted(state).W.matrix(k))
+        H = problem.columns.expand(self.descent.block_H(state).matrix(k))
+        return Factors.of(W, H, problem.owned)

@@ -1,26 +1,24 @@
-"""Non-negative matrix factorisation of a whole round."""
+"""NMF of a whole round, with a given k."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from factorscore.models.base import Model, Shape
+from factorscore.corpus.blocks import Block
+from factorscore.models.base import Ability, Model, Shape
 from factorscore.models.linalg.svd import RandomBasis
 from factorscore.models.nmf.nndsvd import NmfStart, NmfStarts
 from factorscore.models.views import View
-from factorscore.runtime.stages import Stage
+from factorscore.runtime.stages import StageFrom
 
 
 @dataclass(frozen=True)
 class Nmf(Model):
     name = "nmf"
-    leaves_residual = True
+    abilities = frozenset({Ability.REFIT, Ability.REBUILD, Ability.NON_NEGATIVE, Ability.FACTORS})
 
-    def first_stage(self, k: int, view: View, shape: Shape) -> Stage:
+    def first_stage(self, k: int, view: View, shape: Shape) -> StageFrom[Block]:
         return RandomBasis(NmfStart(view, shape.rank_limit(k), self.max_iter, shape.shared_columns))
 
-    def first_stage_for_each(self, ks: Sequence[int], view: View, shape: Shape) -> Stage:
-        return RandomBasis(
-            NmfStarts(
-                view, shape.rank_limit(max(ks)), self.max_iter, shape.shared_columns, tuple(ks)
-            )
-        )
+    def first_stage_for_each(self, ks: Sequence[int], view: View, shape: Shape) -> StageFrom[Block]:
+        largest = shape.rank_limit(max(ks))
+        return RandomBasis(NmfStarts(view, largest, self.max_iter, shape.shared_columns, tuple(ks)))

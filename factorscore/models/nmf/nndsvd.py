@@ -1,6 +1,11 @@
-"""The NNDSVD start (Boutsidis and Gallopoulos, 2008): the larger-signed half of each pair of singular vectors."""
+"""The NNDSVD start (Boutsidis and Gallopoulos, 2008).
+
+Each pair of singular vectors gives a factor: its positive halves or its negative ones, whichever
+are larger.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,16 +13,19 @@ import scipy.sparse as sp
 from factorscore.kernels.nmf import gram_and_peaks
 from factorscore.kernels.rows import Rows
 from factorscore.kernels.svd import choose_halves, large_parts, signed_parts, times_dense
-from factorscore.models.canonical import DUST
+from factorscore.models.canonical import LEAST_LOADING
+from factorscore.models.fits import Peaks
 from factorscore.models.linalg.problem import Problem
 from factorscore.models.linalg.svd import Basis, Spectrum, SvdGoal
-from factorscore.models.nmf.descent import COARSE_FLOOR, Descent, Iterate, UpdateW, spread_shared
+from factorscore.models.nmf.descent import Descent, Iterate, Loadings, UpdateW
+from factorscore.models.nmf.schedule import COARSE_FLOOR, Schedule
 from factorscore.runtime.sizes import Sized
-from factorscore.runtime.stages import Fork, Stage
+from factorscore.runtime.stages import Fork, Stage, StageFrom
 from factorscore.runtime.sums import Largest, SomeRows, add
 
+# The start decides which of many small records get a factor, so it must be good.
 MOST_PASSES = 12
-LEAST_GAIN = 3e-3  # in a pass. The start decides which of many small records get a factor, so it must be good.
+LEAST_GAIN = 3e-3  # in a pass
 
 
 @dataclass(frozen=True)
@@ -25,18 +33,16 @@ class NmfStart(SvdGoal):
     max_iter: int
     shared_columns: int
 
-    def next_stage(self, spectrum: Spectrum) -> Stage | None:
-        return (
-            self.descend(spectrum)
-            if spectrum.passes >= MOST_PASSES or spectrum.has_settled(self.k, LEAST_GAIN)
-            else None
-        )
+    def next_stage(self, spectrum: Spectrum) -> StageFrom[Basis] | None:
+        if spectrum.passes >= MOST_PASSES or spectrum.has_settled(self.k, LEAST_GAIN):
+            return self.descend(spectrum)
+        return None
 
-    def descend(self, spectrum: Spectrum) -> Stage:
+    def descend(self, spectrum: Spectrum) -> StageFrom:
         return self.start_from(spectrum, self.k)
 
-    def start_from(self, spectrum: Spectrum, k: int) -> Stage:
-        return _Measure(self, *spectrum.leading(k))
+    def start_from(self, spectrum: Spectrum, k: int) -> StageFrom[Basis]:
+        return _MeasureHalves(self, *spectrum.leading(k))
 
 
 @dataclass(frozen=True)
@@ -45,77 +51,79 @@ class NmfStarts(NmfStart):
 
     ks: tuple[int, ...]
 
-    def descend(self, spectrum: Spectrum) -> Stage:
+    def descend(self, spectrum: Spectrum) -> StageFrom:
         return Fork(tuple(self.start_from(spectrum, k) for k in self.ks))
 
 
 @dataclass(frozen=True)
-class _Vectors(Sized):
+class _SingularVectors(Sized):
     problem: Problem
     U: np.ndarray
     V: np.ndarray  # Xᵀ U, for the private columns
 
 
-def _halves(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, Largest]:
-    squares, peaks = signed_parts(A, scale)
-    return squares, Largest(peaks)
+class _Halves(NamedTuple):
+    """The sizes of each vector's positive half, and of its negative one."""
+
+    squares: np.ndarray
+    peaks: Largest
+
+    @classmethod
+    def of(cls, vectors: np.ndarray, scale: np.ndarray) -> "_Halves":
+        squares, peaks = signed_parts(vectors, scale)
+        return cls(squares, Largest(peaks))
+
+
+class _BothSides(NamedTuple):
+    U: _Halves
+    V: _Halves
 
 
 @dataclass(frozen=True)
-class _Measure(Stage):
+class _MeasureHalves(Stage[Basis, _SingularVectors, _BothSides]):
     goal: NmfStart
     rotation: np.ndarray
-    shared: SomeRows
+    shared: SomeRows  # of V
 
-    def work(self, state: Basis) -> tuple[_Vectors, tuple]:
+    def work(self, state: Basis) -> tuple[_SingularVectors, _BothSides]:
         problem, U = state.problem, state.Y @ self.rotation
         V = times_dense(problem.private_XT, U)
-        return _Vectors(problem, U, V), (
-            _halves(U, problem.rows.scale),
-            _halves(V, problem.private_scale),
-        )
+        halves = _BothSides(_Halves.of(U, problem.rows.scale), _Halves.of(V, problem.private_scale))
+        return _SingularVectors(problem, U, V), halves
 
-    def advance(self, total: tuple) -> Stage:
-        ones, k = np.ones(len(self.shared.numbers), np.float32), self.rotation.shape[1]
-        (U_squares, U_peaks), (V_squares, V_peaks) = (
-            total[0],
-            add(total[1], _halves(self.shared.values, ones)),
-        )
+    def advance(self, total: _BothSides) -> StageFrom[_SingularVectors]:
+        unscaled = np.ones(len(self.shared.numbers), np.float32)
+        U, V = total.U, add(total.V, _Halves.of(self.shared.values, unscaled))
         W_gain, H_gain, W_peaks, H_peaks = choose_halves(
-            U_squares, V_squares, U_peaks.value, V_peaks.value
+            U.squares, V.squares, U.peaks.value, V.peaks.value
         )
-        shared = Rows(*large_parts(self.shared.values, H_gain, COARSE_FLOOR * H_peaks, ones))
-        shared_H = spread_shared(shared, self.shared.numbers, self.goal.shared_columns, k)
-        return _Seed(self.goal, W_gain, H_gain, W_peaks, H_peaks, shared_H)
+        H = large_parts(self.shared.values, H_gain, COARSE_FLOOR * H_peaks, unscaled)
+        shared_H = H.scattered(self.shared.numbers, self.goal.shared_columns).matrix(len(H_gain))
+        return _TakeHalves(self.goal, W_gain, H_gain, Peaks(W_peaks, H_peaks), shared_H)
 
 
 @dataclass(frozen=True)
-class _Seed(Stage):
+class _TakeHalves(Stage[_SingularVectors, Iterate, np.ndarray]):
+    """The message is HᵀH."""
+
     goal: NmfStart
     W_gain: np.ndarray
     H_gain: np.ndarray
-    W_peaks: np.ndarray
-    H_peaks: np.ndarray
+    peaks: Peaks
     shared_H: sp.csr_array
 
-    def work(self, state: _Vectors) -> tuple[Iterate, np.ndarray]:
-        problem = state.problem
-        W = Rows(
-            *large_parts(state.U, self.W_gain, COARSE_FLOOR * self.W_peaks, problem.rows.scale)
+    def work(self, state: _SingularVectors) -> tuple[Iterate, np.ndarray]:
+        problem, floor = state.problem, self.peaks.times(COARSE_FLOOR)
+        start = Loadings(
+            W=large_parts(state.U, self.W_gain, floor.W, problem.rows.scale),
+            H=large_parts(state.V, self.H_gain, floor.H, problem.private_scale),
         )
-        H = Rows(
-            *large_parts(state.V, self.H_gain, COARSE_FLOOR * self.H_peaks, problem.private_scale)
-        )
-        return Iterate(problem, W, H, (W, H)), gram_and_peaks(
-            H, problem.private_scale, len(self.H_gain)
-        )[0]
+        gram, _ = gram_and_peaks(start.H, problem.private_scale, len(self.H_gain))
+        return Iterate(problem, start, start), gram
 
-    def advance(self, total: np.ndarray) -> Stage:
-        ones = np.ones(self.shared_H.shape[0], np.float32)
-        H_gram = total + gram_and_peaks(Rows.of(self.shared_H), ones, len(total))[0]
-        fine_floor = DUST if self.goal.view.ranks_cells else COARSE_FLOOR
-        return UpdateW(
-            Descent(
-                self.goal.max_iter, fine_floor, self.shared_H, H_gram, self.W_peaks, self.H_peaks
-            )
-        )
+    def advance(self, total: np.ndarray) -> StageFrom[Iterate]:
+        unscaled = np.ones(self.shared_H.shape[0], np.float32)
+        shared_gram, _ = gram_and_peaks(Rows.of(self.shared_H), unscaled, len(total))
+        fine_floor = LEAST_LOADING if self.goal.view.ranks_cells else COARSE_FLOOR
+        schedule = Schedule(self.goal.max_iter, fine_floor)
+        return UpdateW(Descent(schedule, self.shared_H, total + shared_gram, self.peaks))

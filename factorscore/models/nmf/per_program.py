@@ -1,206 +1,212 @@
 """A round in which each program is factorised on its own, with its own k.
 
-Small programs are fitted inside their blocks. One that is large, or cut across blocks, runs the chain of a global
-fit on its own rows.
+A program that lies in one block is fitted there. One that is cut across blocks, which then hold
+nothing else, runs a chain of its own on them.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.corpus.blocks import Block
-from factorscore.kernels.rows import keep_cells
+from factorscore.corpus.blocks import Block, Layout
 from factorscore.models.base import Model, Shape
-from factorscore.models.canonical import Canonical
+from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Summary
-from factorscore.models.linalg.svd import RandomBasis, Spectrum
-from factorscore.models.nmf.nndsvd import NmfStart
-from factorscore.models.nmf.rank import Moments, program_ranks
-from factorscore.models.nmf.small_programs import SmallPrograms
+from factorscore.models.nmf import large_program
+from factorscore.models.nmf.block_programs import BlockPrograms
+from factorscore.models.nmf.model import Nmf
+from factorscore.models.nmf.rank import Moments
 from factorscore.models.views import View
-from factorscore.runtime.stages import Done, Stage, Together
+from factorscore.runtime.sizes import Sized
+from factorscore.runtime.stages import Done, Stage, StageFrom, Together
 from factorscore.runtime.sums import Largest, SomeRows, add_all
 
-LARGE_PROGRAM = 1000  # paragraphs
-MOST_FACTORS = 128  # of a large program
+PER_PROGRAM = "per-program"
 
 
 @dataclass(frozen=True)
 class PerProgram(Model):
-    name = "nmf"
-    leaves_residual = True
+    name = Nmf.name
+    abilities = Nmf.abilities
+    k_rule = PER_PROGRAM
 
-    def first_stage(self, k: int, view: View, shape: Shape) -> Stage:
-        return _Sort(view, self.max_iter, shape.shared_columns)
+    def first_stage(self, k: int, view: View, shape: Shape) -> StageFrom[Block]:
+        return _FindCutPrograms(view, self.max_iter, shape.shared_columns)
 
     def bytes_per_fit(self, k: int, shape: Shape) -> float:
         return 40 * shape.entries
 
 
 @dataclass(frozen=True)
-class _OneProgram(View):
-    whole: View
-    program: np.uint64
+class _WholePrograms(Sized):
+    """A block's state in the chain that fits the programs which are not cut."""
 
-    def rows(self, block: Block) -> np.ndarray:
-        return self.whole.rows(block) & (
-            block.layout.program_hash[block.layout.program_of_row] == self.program
-        )
-
-    def shown(self, block: Block) -> sp.csr_array:
-        return _only_rows(self.whole.shown(block), self.rows(block))
-
-
-def _only_rows(X: sp.csr_array, rows: np.ndarray) -> sp.csr_array:
-    return keep_cells(X, np.repeat(rows, np.diff(X.indptr)))
+    block: int
+    programs: BlockPrograms
 
 
 @dataclass(frozen=True)
-class _ChooseRank(NmfStart):
-    moments: Moments
+class _Sorted(Sized):
+    whole_programs: _WholePrograms
+    cut_program: Block | None
 
-    def descend(self, spectrum: Spectrum) -> Stage:
-        values = spectrum.values[: self.k]
-        return self.start_from(
-            spectrum, int(program_ranks(values, np.array([len(values)]), self.moments)[0])
+
+class _CutSums(NamedTuple):
+    """What one block adds to the Moments of a cut program."""
+
+    program: list[np.uint64]  # its hash, from each block that has a paragraph of it
+    rows: int
+    private_columns: int
+    shared_columns: SomeRows  # whether each is used
+    total: float
+    squares: float
+
+    @classmethod
+    def of(cls, X: sp.csr_array, layout: Layout) -> "_CutSums":
+        used = np.bincount(X.indices, minlength=X.shape[1]) > 0
+        return cls(
+            program=list(layout.program_hash[layout.program_of_row[:1]]),
+            rows=int(np.count_nonzero(np.diff(X.indptr))),
+            private_columns=int(used[layout.shared :].sum()),
+            shared_columns=SomeRows(layout.shared_ids, used[: layout.shared]),
+            total=X.data.sum(dtype=float),
+            squares=np.square(X.data).sum(dtype=float),
         )
+
+    def moments(self) -> Moments:
+        columns = self.private_columns + self.shared_columns.values.sum()
+        return Moments(*np.array([[self.rows], [columns], [self.total], [self.squares]]))
+
+
+class _CutPart(NamedTuple):
+    run: range  # the program's blocks
+    sums: _CutSums
 
 
 @dataclass(frozen=True)
-class _Sort(Stage):
-    """Set the large programs apart from the small."""
-
+class _FindCutPrograms(Stage[Block, _Sorted, list[_CutPart]]):
     view: View
     max_iter: int
     shared_columns: int
 
-    def work(self, state: Block) -> tuple[tuple, list]:
+    def work(self, state: Block) -> tuple[_Sorted, list[_CutPart]]:
         layout, X = state.layout, self.view.shown(state)
-        is_large = (
-            np.bincount(layout.program_of_row, minlength=len(layout.program_hash)) > LARGE_PROGRAM
-        ) | layout.cut
-        reports = []
-        for program in np.flatnonzero(is_large):
-            part = _only_rows(X, layout.program_of_row == program)
-            used = np.bincount(part.indices, minlength=X.shape[1]) > 0
-            sums = (
-                np.count_nonzero(np.diff(part.indptr)),
-                int(used[layout.shared :].sum()),
-                part.data.sum(dtype=float),
+        whole_X = sp.csr_array(X.shape, dtype=X.dtype) if layout.cut else X
+        whole_programs = _WholePrograms(layout.index, BlockPrograms.of(whole_X, layout))
+        if not layout.cut:
+            return _Sorted(whole_programs, None), []
+        # The program's loadings count once, in its first block, whichever block owns their columns.
+        owned = np.full(len(layout.owned), layout.leads)
+        part = _CutPart(layout.run, _CutSums.of(X, layout))
+        return _Sorted(whole_programs, Block(state.X, replace(layout, owned=owned))), [part]
+
+    def advance(self, total: list[_CutPart]) -> StageFrom:
+        parts = defaultdict(list)
+        for part in total:
+            parts[part.run].append(part.sums)
+        cut = {run: add_all(sums) for run, sums in parts.items()}
+        cut = {run: sums for run, sums in cut.items() if sums.rows}
+        chains = [
+            large_program.fit_large_program(
+                self.view, sums.moments(), self.max_iter, self.shared_columns
             )
-            shared = SomeRows(layout.shared_ids, used[: layout.shared])
-            reports.append(
-                (
-                    layout.program_hash[program],
-                    (*sums, np.square(part.data).sum(dtype=float), shared),
-                )
-            )
-        small = SmallPrograms.of(_only_rows(X, ~is_large[layout.program_of_row]), layout)
-        return (small, state), reports
-
-    def advance(self, total: list) -> Stage:
-        goals = {}
-        for program in dict(total):
-            rows, private, cells, squares, shared = add_all(
-                [report for at, report in total if at == program]
-            )
-            if rows:
-                moments = Moments(
-                    *(
-                        np.array([part])
-                        for part in (rows, private + shared.values.sum(), cells, squares)
-                    )
-                )
-                view = _OneProgram(self.view.name, self.view.salt, self.view, program)
-                goals[program] = _ChooseRank(
-                    view, min(rows, MOST_FACTORS), self.max_iter, self.shared_columns, moments
-                )
-        chains = (_FitSmall(self.max_iter), *map(RandomBasis, goals.values()))
-        return _Deal(chains, partial(_assemble, tuple(goals)), tuple(goals))
-
-
-@dataclass(frozen=True)
-class _Deal(Together):
-    """Give each large program's chain the blocks that have the program."""
-
-    programs: tuple[np.uint64, ...]
-
-    def work(self, state: tuple) -> tuple[tuple, tuple]:
-        (small, block), layout = state, state[1].layout
-        # A program's loadings count once, in its first block, whichever block owns their columns.
-        own = Block(block.X, replace(layout, owned=np.full(len(layout.owned), layout.leads)))
-        return super().work(
-            (
-                (layout.index, small),
-                *(own if at in layout.program_hash else None for at in self.programs),
-            )
+            for sums in cut.values()
+        ]
+        return _StartChains(
+            chains=(_FitWholePrograms(self.view, self.max_iter), *chains),
+            then=partial(_number_factors, tuple(sums.program[0] for sums in cut.values())),
+            runs=tuple(cut),
         )
 
 
 @dataclass(frozen=True)
-class _FitSmall(Stage):
+class _StartChains(Together):
+    """Give each cut program's chain the blocks that have the program."""
+
+    runs: tuple[range, ...]
+
+    def work(self, state: object) -> tuple[tuple[object, ...], tuple[object, ...]]:
+        assert isinstance(state, _Sorted)
+        block = state.whole_programs.block
+        cut = [state.cut_program if block in run else None for run in self.runs]
+        return super().work([state.whole_programs, *cut])
+
+
+class _Progress(NamedTuple):
+    """A block's message. It gives its factors once no program is waiting."""
+
+    waiting: int
+    factor_programs: list[np.ndarray]  # for each block, the hash of each factor's program
+    iterations: Largest | None
+
+
+@dataclass(frozen=True)
+class _FitWholePrograms(Stage[_WholePrograms, _WholePrograms, _Progress]):
+    view: View
     max_iter: int
     waiting: int | None = None
 
-    def work(self, state: tuple[int, SmallPrograms]) -> tuple[tuple, tuple]:
-        block, small = state[0], state[1].fit_some(self.max_iter)
-        done = small.all_done() if not small.waiting else None
-        report = (
-            None
-            if done is None
-            else ([np.repeat(small.program_hash, done.ks)], Largest(done.iterations.max(initial=0)))
-        )
-        return (block, small), (small.waiting, report)
+    def work(self, state: _WholePrograms) -> tuple[_WholePrograms, _Progress]:
+        programs = state.programs.fit_some(self.view, self.max_iter)
+        state = replace(state, programs=programs)
+        if programs.waiting:
+            return state, _Progress(programs.waiting, [], None)
+        fits = programs.all_fits()
+        factor_programs = np.repeat(programs.program_hash, fits.ks)
+        return state, _Progress(0, [factor_programs], Largest(fits.iterations.max(initial=0)))
 
-    def advance(self, total: tuple) -> Stage | Done:
-        if total[0]:
-            return _FitSmall(self.max_iter, total[0])
-        programs, iterations = total[1][0], int(total[1][1].value)
-        return Done(
-            (programs, Summary(min(iterations, self.max_iter), iterations <= self.max_iter))
-        )
+    def advance(self, total: _Progress) -> StageFrom[_WholePrograms] | Done[list[Summary]]:
+        if total.waiting or total.iterations is None:
+            return replace(self, waiting=total.waiting)
+        most = int(total.iterations.value)
+        summary = Summary(min(most, self.max_iter), converged=most <= self.max_iter)
+        return Done([replace(summary, program=programs) for programs in total.factor_programs])
 
-    def words(self) -> str:
+    def status(self) -> str:
         return "starting" if self.waiting is None else f"{self.waiting:,} programs to go"
 
 
-def _assemble(large: tuple[np.uint64, ...], summaries: list) -> Stage:
-    (by_block, small), *others = summaries
-    programs = [
-        *by_block,
-        *(np.full(summary.factors, at) for at, summary in zip(large, others, strict=True)),
-    ]
-    iterations, converged = (
-        max(s.iterations for s in (small, *others)),
-        all(s.converged for s in (small, *others)),
+def _number_factors(cut_programs: tuple[np.uint64, ...], summaries: list[Any]) -> StageFrom:
+    """Number them across the corpus: each block's whole programs, then each cut program."""
+    of_blocks, *of_cut = summaries
+    programs = [summary.program for summary in of_blocks]
+    for program, summary in zip(cut_programs, of_cut, strict=True):
+        programs.append(np.full(summary.factors, program))
+    program_of_factor = np.concatenate(programs)
+    most_factors = np.unique(program_of_factor, return_counts=True)[1].max(initial=0)
+    capped = {"k_capped": True} if most_factors >= large_program.MOST_FACTORS else {}
+    summary = Summary(
+        iterations=max(summary.iterations for summary in of_blocks + of_cut),
+        converged=all(summary.converged for summary in of_blocks + of_cut),
+        program=program_of_factor,
+        facts=capped,
     )
-    firsts = np.cumsum([0, *map(len, programs)])
-    return _Assemble(
-        Summary(iterations, converged, program=np.concatenate(programs)), firsts, len(by_block)
-    )
+    return _FinishPerProgram(summary, np.cumsum([0, *map(len, programs)]), len(of_blocks))
 
 
 @dataclass(frozen=True)
-class _Assemble(Canonical):
-    """Number the factors across the corpus: each block's small programs, then each large program."""
+class _FinishPerProgram(Finish[Sequence[Any]]):
+    """Its state has the last state of each chain."""
 
-    firsts: np.ndarray
+    first_factors: np.ndarray  # of each block, then of each cut program, and last the total
     blocks: int
 
-    def factors(self, state: tuple) -> Factors:  # type: ignore[override]
-        (block, small), *large = state
-        parts = [(self.firsts[block], small.factors())]
-        parts += [
-            (self.firsts[self.blocks + i], part) for i, part in enumerate(large) if part is not None
-        ]
-        W = add_all([self._shifted(part.W, first) for first, part in parts])
-        H = add_all([self._shifted(part.H, first) for first, part in parts])
-        return Factors(W, H, np.full(H.nnz, all(part.counted.all() for _, part in parts)))
+    def factors(self, state: Sequence[Any]) -> Factors:
+        whole_programs, *cut_programs = state
+        for number, factors in enumerate(cut_programs, self.blocks):
+            if factors is not None:
+                return self._renumbered(factors, self.first_factors[number])
+        first = self.first_factors[whole_programs.block]
+        return self._renumbered(whole_programs.programs.factors(), first)
 
-    def _shifted(self, loadings: sp.csr_array, first: int) -> sp.csr_array:
-        shape = (loadings.shape[0], self.firsts[-1])
-        return sp.csr_array(
-            (loadings.data, loadings.indices + np.int32(first), loadings.indptr), shape
-        )
+    def _renumbered(self, factors: Factors, first: int) -> Factors:
+        def shifted(loadings: sp.csr_array) -> sp.csr_array:
+            parts = (loadings.data, loadings.indices + np.int32(first), loadings.indptr)
+            return sp.csr_array(parts, (loadings.shape[0], self.first_factors[-1]))
+
+        return Factors(shifted(factors.W), shifted(factors.H), factors.counted)

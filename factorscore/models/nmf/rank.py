@@ -1,8 +1,9 @@
 """How many factors a program has.
 
-Noise of spread σ in a rows × columns matrix has its singular values between σ |√rows − √columns| and
-σ (√rows + √columns). A program whose values all lie there, but for the first, has one factor. In any other, most of σ
-is structure, so the upper edge is too high, and each value above a share of it counts.
+Noise of spread σ in a rows × columns matrix has its singular values between σ |√rows − √columns|
+and σ (√rows + √columns). A program whose values all lie there, but for the first, has one factor.
+In any other, most of σ is structure, so the upper edge is too high, and each value above a share
+of it counts.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from factorscore.kernels.rows import expand
 from factorscore.models.linalg.svd import NEGLIGIBLE
 
 EDGE_SHARE = 0.7  # gave the best held-out AUC on COBOL, on C and on generated estates
-NOISE_BAND = (0.7, 1.1)  # how far chance strays past each edge
+NOISE_LOW, NOISE_HIGH = 0.7, 1.1  # how far chance strays past each edge
 NOISE_LEAST_SIDE = 8  # fewer singular values cannot show that they are noise
 
 
@@ -25,22 +26,24 @@ class Moments(NamedTuple):
     total: np.ndarray
     squares: np.ndarray
 
+    def section(self, first: int, stop: int) -> "Moments":
+        return Moments(*(values[first:stop] for values in self))
+
 
 def program_ranks(values: np.ndarray, counts: np.ndarray, moments: Moments) -> np.ndarray:
-    """`values` holds each program's `counts` largest singular values, descending, end to end."""
+    """`values` has each program's `counts` largest singular values, descending, end to end."""
     rows, columns, total, squares = (part.astype(float) for part in moments)
-    sigma = np.sqrt((squares / (rows * columns) - (total / (rows * columns)) ** 2).clip(0))
-    low, high = (
-        sigma * abs(np.sqrt(rows) - np.sqrt(columns)),
-        sigma * (np.sqrt(rows) + np.sqrt(columns)),
-    )
-    program, first = expand(counts)[0], np.cumsum(counts) - counts
-    ranks = np.bincount(
-        program, values > np.maximum(EDGE_SHARE * high, NEGLIGIBLE * values[first])[program]
-    )
+    cells = rows * columns
+    sigma = np.sqrt((squares / cells - (total / cells) ** 2).clip(0))
+    low = sigma * abs(np.sqrt(rows) - np.sqrt(columns))
+    high = sigma * (np.sqrt(rows) + np.sqrt(columns))
+
+    program, _ = expand(counts)
+    first = np.cumsum(counts) - counts
+    least = np.maximum(EDGE_SHARE * high, NEGLIGIBLE * values[first])
+    ranks = np.bincount(program, values > least[program])
+
     side = np.minimum(np.minimum(rows, columns).astype(int), counts)
     second, last = values[first + (counts > 1)], values[first + side - 1]
-    is_noise = (
-        (side >= NOISE_LEAST_SIDE) & (second < NOISE_BAND[1] * high) & (last > NOISE_BAND[0] * low)
-    )
+    is_noise = (side >= NOISE_LEAST_SIDE) & (second < NOISE_HIGH * high) & (last > NOISE_LOW * low)
     return np.where(is_noise, 1, ranks).clip(1).astype(np.int64)

@@ -1,7 +1,7 @@
 """The chance that a positive outscores a negative, without gathering the scores.
 
-Blocks count their scores between common edges. Bins that hold many of both kinds are split until the pairs that
-share a bin, which count as ties, cannot move the result by 1e-4.
+Blocks count their scores between common edges. Bins that hold many of both kinds are split until
+the pairs that share a bin, which count as ties, cannot move the result by 1e-4.
 """
 
 import math
@@ -41,7 +41,7 @@ def merged_auc(
         positive, negative = (part / part.sum() for part in counts)
         widths = np.diff(edges, append=_KEYS)
         doubt = positive * negative * (widths > 1)
-        # The bins left whole hold at most Σ √(doubt) · TOLERANCE ≤ TOLERANCE of the pairs, each wrong by a half.
+        # The bins left whole hold at most Σ √doubt · TOLERANCE ≤ TOLERANCE of the pairs.
         crowded = doubt > TOLERANCE**2
         if doubt.sum() <= TOLERANCE or not crowded.any():
             return _finish(positive, negative, counts[0].sum(), counts[1].sum())

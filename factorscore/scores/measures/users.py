@@ -6,20 +6,20 @@ import pyarrow as pa
 from factorscore.corpus.blocks import Block, Labels
 from factorscore.io import names
 from factorscore.kernels.rows import keep_cells, row_of_each
-from factorscore.models.fits import Factors, Fit
-from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import PerBlock, each, tree
+from factorscore.models.fits import Factors
+from factorscore.runtime.graph import each, tree
+from factorscore.scores.fitted import FittedRound, once
 
 # A paragraph's loading, as a share of the factor's largest.
 STRONG_USER = 0.5
 USER = 0.1
 
 
-def find_users(
-    runtime: Runtime, blocks: PerBlock[Block], labels: PerBlock[Labels], fit: Fit, peaks: np.ndarray
-) -> pa.Table:
-    """A row for each factor and program with a user: its `users`, its `strong_users`, and the largest `share`."""
-    parts = each(_list_users, blocks, labels, fit.factors, peaks)
+@once
+def find_users(fitted: FittedRound) -> pa.Table:
+    """A row for each factor and program: its `users`, `strong_users`, and largest `share`."""
+    runtime, blocks, labels = fitted.runtime, fitted.matrix.blocks, fitted.corpus.labels
+    parts = each(_list_users, blocks, labels, fitted.fit.factors, fitted.peaks.W)
     users = runtime.fetch(tree(_merge_users, parts, "list-users-merge"))
     return users.sort_by(
         [("factor", "ascending"), ("share", "descending"), ("program", "ascending")]
@@ -27,7 +27,7 @@ def find_users(
 
 
 def _list_users(block: Block, labels: Labels, factors: Factors, peaks: np.ndarray) -> pa.Table:
-    # Rounded like the top loadings, so that a paragraph at exactly a half is not at the mercy of the last bit.
+    # Rounded like the top loadings, so that the last bit cannot decide a share of just a half.
     share = np.round(np.abs(factors.W.data) / peaks[factors.W.indices], 5)
     W, share = keep_cells(factors.W, share >= USER), share[share >= USER]
     table = {

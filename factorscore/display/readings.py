@@ -1,0 +1,103 @@
+"""What a round's scores say together. A comparison with an undefined score is false."""
+
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from factorscore.display.wording import counted, shown
+from factorscore.models.base import Ability
+from factorscore.models.nmf.large_program import MOST_FACTORS
+from factorscore.models.nmf.per_program import PER_PROGRAM
+from factorscore.results.result import Result
+from factorscore.results.round import Round
+
+CHANCE = 0.55
+FEW_PROGRAMS = 0.5
+
+
+class Reading(NamedTuple):
+    text: str
+    command: str = ""  # one to try next
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.command}".rstrip()
+
+
+def readings(result: Result, number: int) -> Iterator[Reading]:
+    round_ = result.rounds[number - 1]
+    if not round_.entries:
+        yield Reading(f"It has no entries: {round_.undefined['auc']}.")
+        return
+    yield from map(Reading, _of_fit(round_))
+    yield from map(Reading, _of_scores(round_, result.corpus.programs))
+    if round_ is _first_narrow_round(result):
+        reached = f"Its factors reach only {round_.programs_reached:.0%} of the programs."
+        yield Reading(f"{reached} To see inside the rest, try:", _per_program_command(result))
+
+
+def _of_fit(round_: Round) -> Iterator[str]:
+    if not round_.converged:
+        iterations = counted(round_.iterations, "iteration")
+        yield f"The fit did not converge in {iterations}. Raise --max-iter."
+    is_capped = round_.facts.get("k_capped")
+    if round_.facts.get("k_chosen"):
+        cap = f", which is its cap: there is more to find, and --k {PER_PROGRAM} can find it"
+        yield f"Parallel analysis chose k = {round_.k}{cap if is_capped else ''}."
+    elif is_capped:
+        yield f"A program met the cap of {MOST_FACTORS:,} factors, so it may have more."
+    if round_.model_can(Ability.ORTHONORMAL):
+        agreement = shown(round_.facts.get("subspace_agreement"), ".3f")
+        yield f"The refits' subspaces agree with the fit's to {agreement}, out of 1."
+
+
+def _of_scores(round_: Round, programs: int) -> Iterator[str]:
+    if round_.auc < CHANCE:
+        yield "The AUC is near or below chance: this round found nothing that generalises."
+    elif round_.auc <= round_.auc_no_factors:
+        yield "The AUC is no better than counting how often the program uses each field."
+    if round_.auc >= 0.8 and round_.coverage < 0.3:
+        yield (
+            "High AUC, low coverage: it is right where it speaks, but its top fields and "
+            "paragraphs explain little."
+        )
+    # Principal components of like variance turn into each other, however good the fit is.
+    can_rotate = round_.model_can(Ability.ORTHONORMAL)
+    if round_.fidelity < 0.5 and round_.stability < 0.7 and not can_rotate:
+        yield (
+            "Low fidelity, low stability: it is overfitted, and its factors change under "
+            "resampling. Lower k."
+        )
+    if round_.distinctness > 0.9:
+        yield "Distinctness is near 1: some factors are near-duplicates, so k is too large."
+    elif round_.distinctness < 0.1 and round_.auc < CHANCE:
+        yield "Low distinctness alone is no evidence: random factors are unlike each other too."
+    could_cross = round_.k != PER_PROGRAM and programs > 1
+    if could_cross and round_.reach <= 0.3 and round_.class_share < 0.2:
+        yield (
+            "Low reach, low class share: each factor is one program's block, since too little "
+            "joins the programs."
+        )
+
+
+def _first_narrow_round(result: Result) -> Round | None:
+    """The first that reaches few programs, unless the run already fits each."""
+    if any(round_.k == PER_PROGRAM for round_ in result.rounds):
+        return None
+    narrow = (round_ for round_ in result.rounds if round_.programs_reached < FEW_PROGRAMS)
+    return next(narrow, None)
+
+
+def _per_program_command(result: Result) -> str:
+    settings, first = result.settings, result.rounds[0]
+    corpus = settings["corpus"] if isinstance(settings["corpus"], str) else "CORPUS"
+    words = ["factorscore", "score", corpus]
+    if isinstance(settings["classes"], str):
+        words += ["--classes", settings["classes"]]
+    words += [f"--exclude={pattern}" for pattern in settings["exclude"]]
+    words += [f"--columns={name}={header}" for name, header in settings["columns"].items()]
+    if settings["field_scope"] != "global":
+        words.append(f"--field-scope={settings['field_scope']}")
+    if settings["encoding"] != "utf-8":
+        words.append(f"--encoding={settings['encoding']}")
+    words += ["--min-occurrences", str(first.min_occurrences), "1"]
+    return shlex.join([*words, "--k", str(first.k), PER_PROGRAM])

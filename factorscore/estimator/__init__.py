@@ -1,0 +1,1 @@
+"""Our NMF solver in the style of scikit-learn."""

@@ -1,0 +1,66 @@
+"""How each iteration steps, and when a fit stops.
+
+A fit has two phases. The coarse one overshoots each step and drops small loadings, which keeps the
+factors very sparse and saves iterations. The fine one takes exact steps and keeps tiny loadings,
+since the AUC ranks tiny scores too.
+"""
+
+from dataclasses import dataclass, replace
+
+COARSE_FLOOR = 3e-3  # of a factor's largest loading
+OVER_RELAXATION = 1.5
+# A phase ends when the explained sum of squares gains under this share in so many iterations.
+COARSE_GAIN, COARSE_WINDOW = 1e-4, 10
+FINE_GAIN, FINE_WINDOW = 3e-4, 3
+ROUNDING = 1e-6  # of the explained sum of squares, which float32 may lose
+
+
+@dataclass(frozen=True)
+class Schedule:
+    max_iter: int
+    fine_floor: float
+    explained: tuple[float, ...] = ()  # ‖X‖² − ‖X − W H‖², after each accepted iteration
+    fine_from: int | None = None  # the iteration at which the fine phase began
+    rejected: bool = False  # the blocks' last iteration raised the loss, and is to be undone
+
+    @property
+    def iterations(self) -> int:
+        return len(self.explained)
+
+    @property
+    def is_coarse(self) -> bool:
+        return self.fine_from is None
+
+    @property
+    def relaxation(self) -> float:
+        """Each step over the exact one. Overshooting from a poor start can kill a factor."""
+        return min(OVER_RELAXATION, 1 + 0.1 * self.iterations) if self.is_coarse else 1.0
+
+    @property
+    def floor(self) -> float:
+        return COARSE_FLOOR if self.is_coarse else self.fine_floor
+
+    def after(self, explained: float) -> "Schedule":
+        """With one more iteration, unless that raised the loss."""
+        if self.explained and explained < self.explained[-1] * (1 - ROUNDING):
+            return replace(self, rejected=True)
+        return replace(self, explained=(*self.explained, explained), rejected=False)
+
+    def has_settled(self) -> bool:
+        """Whether this phase has no more to gain."""
+        if self.rejected:
+            return True
+        gain, window = (COARSE_GAIN, COARSE_WINDOW) if self.is_coarse else (FINE_GAIN, FINE_WINDOW)
+        history = self.explained[self.fine_from :]
+        return len(history) > window and history[-1] - history[-1 - window] <= gain * history[-1]
+
+    def is_over(self) -> bool:
+        return self.iterations >= self.max_iter or (not self.is_coarse and self.has_settled())
+
+    def has_time_for_coarse_steps(self) -> bool:
+        return self.iterations < self.max_iter - FINE_WINDOW - 1
+
+    def for_next_iteration(self) -> "Schedule":
+        if self.is_coarse and (self.has_settled() or not self.has_time_for_coarse_steps()):
+            return replace(self, fine_from=self.iterations)
+        return self

@@ -1,0 +1,89 @@
+"""Inner products of factors.
+
+Factors that keep to one program are compared only inside it, so they need no k × k memory.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.kernels.factors import cross_gram
+from factorscore.kernels.rows import Rows, row_of_each
+from factorscore.models.fits import Factors, Fit, Summary
+from factorscore.runtime.base import Runtime
+from factorscore.runtime.graph import each
+from factorscore.scores.fitted import FittedRound, once
+
+MATCHED_AT_ONCE = 128  # factors, in whole programs
+
+Programs = np.ndarray | None  # each factor's, if factors keep to one
+
+
+class Grams(NamedTuple):
+    """WᵀW and HᵀH, with a model's mean as a last factor."""
+
+    W: sp.csr_array
+    H: sp.csr_array
+
+
+@once
+def grams(fitted: FittedRound) -> Grams:
+    return fitted.runtime.total(each(_grams, fitted.fit.factors, fitted.fit.summary.program))
+
+
+def cosines_between(runtime: Runtime, ours: Fit, theirs: Fit) -> sp.csr_array:
+    """The magnitudes of the cosines between two fits' rows of H."""
+    programs = ours.summary.program, theirs.summary.program
+    return abs(runtime.total(each(_cosines, ours.factors, theirs.factors, *programs)))
+
+
+def match_factors(cosines: sp.csr_array, ours: Summary) -> np.ndarray:
+    """Each of our factors' cosine with its partner, in the one-to-one matching of largest total."""
+    from scipy.optimize import linear_sum_assignment
+
+    matched = np.zeros(ours.factors)
+    for rows in _batches(ours):
+        part = cosines[rows]
+        columns, place = np.unique(part.indices, return_inverse=True)
+        dense = sp.csr_array((part.data, place, part.indptr), (len(rows), len(columns))).toarray()
+        chosen, partner = linear_sum_assignment(dense, maximize=True)
+        matched[rows[chosen]] = dense[chosen, partner]
+    return matched
+
+
+def _batches(summary: Summary) -> list[np.ndarray]:
+    if summary.program is None:
+        return [np.arange(summary.factors)]
+    order = np.argsort(summary.program, kind="stable")
+    _, program_starts = np.unique(summary.program[order], return_index=True)
+    _, first_programs = np.unique(program_starts // MATCHED_AT_ONCE, return_index=True)
+    return np.split(order, program_starts[first_programs[1:]])
+
+
+def _grams(factors: Factors, program: Programs) -> Grams:
+    factors = factors.predictive()
+    W_gram = _inner_products(factors.W, factors.W, program, program)
+    return Grams(W_gram, _cosines(factors, factors, program, program))
+
+
+def _cosines(
+    ours: Factors, theirs: Factors, our_program: Programs, their_program: Programs
+) -> sp.csr_array:
+    return _inner_products(ours.own_H(), theirs.own_H(), our_program, their_program)
+
+
+def _inner_products(
+    A: sp.csr_array, B: sp.csr_array, A_program: Programs, B_program: Programs
+) -> sp.csr_array:
+    """AᵀB, but for pairs of factors from different programs."""
+    if A_program is None or B_program is None:
+        return sp.csr_array(cross_gram(Rows.of(A), Rows.of(B), A.shape[1], B.shape[1]))
+    # Give every program its own copy of each row.
+    programs, program = np.unique(np.concatenate([A_program, B_program]), return_inverse=True)
+    A_key = row_of_each(A).astype(np.int64) * len(programs) + program[A.indices]
+    B_key = row_of_each(B).astype(np.int64) * len(programs) + program[len(A_program) + B.indices]
+    keys, row = np.unique(np.concatenate([A_key, B_key]), return_inverse=True)
+    AT = sp.csr_array((A.data.astype(float), (A.indices, row[: A.nnz])), (A.shape[1], len(keys)))
+    B = sp.csr_array((B.data.astype(float), (row[A.nnz :], B.indices)), (len(keys), B.shape[1]))
+    return AT @ B
