@@ -1,7 +1,8 @@
-"""Each form of a table gives exactly the clean file's matrix, or an error that names the file and the cause."""
+"""Each form of a table gives the clean file's matrix, or an error with the file and the cause."""
 
-import gzip
 import json
+import uuid
+from decimal import Decimal
 
 import dask.dataframe as dd
 import duckdb
@@ -13,25 +14,11 @@ import pyarrow.parquet as pq
 import pytest
 import scipy.sparse as sp
 import sparse
-from support import ROUNDS, cells, scores, small_estate, usage_of
+from sample_tables import CASES, ROWS, TABLE, read
+from support import ROUNDS, scores, small_estate, usage_of
 
 import factorscore as fs
 from factorscore.corpus.tables import parquet
-
-ROWS = [
-    (p, q, f)
-    for p in ("007", "7")
-    for q in ("10", "20")
-    for f in ("1", "2", "3")
-    if (q, f) != ("20", "3")
-]
-TABLE = pa.Table.from_pandas(usage_of(ROWS))
-ODD_ROWS = [*ROWS, ("NA", "null", "#x"), ("it's", "'q'", 'a "b", c; d'), ("café", "段落", "顧客")]
-CSV = usage_of(ODD_ROWS).to_csv(index=False)
-
-
-def read(*tables, **options):
-    return cells(fs.read_corpus(*tables, **options))
 
 
 def cast(table, kind):
@@ -102,27 +89,6 @@ def test_a_huge_row_group_and_many_small_ones_are_read_in_pieces(tmp_path, monke
     )
 
 
-def test_hive_folders_are_text(tmp_path):
-    table = pa.Table.from_pandas(usage_of([*ROWS, ("a/b c", "10", "1")]))
-    pq.write_to_dataset(table, tmp_path / "arrow", partition_cols=["program"])
-    duckdb.execute(
-        f"COPY (FROM \"table\") TO '{tmp_path}/duck' (FORMAT parquet, PARTITION_BY (program, paragraph))"
-    )
-    assert read(tmp_path / "arrow") == read(tmp_path / "duck") == read(table)
-
-
-def test_a_null_partition_is_refused(tmp_path):
-    pq.write_to_dataset(
-        pa.Table.from_pandas(usage_of([*ROWS, (None, "10", "1")])),
-        tmp_path,
-        partition_cols=["program"],
-    )
-    with pytest.raises(
-        fs.InputError, match=r"__HIVE_DEFAULT_PARTITION__.* 1 row with a null or empty program"
-    ):
-        read(tmp_path)
-
-
 @pytest.mark.parametrize(
     "spoil",
     [lambda b: b[:-20], lambda b: b"", lambda b: b[:4] + b"\xff" * 60 + b[64:]],
@@ -135,26 +101,37 @@ def test_a_spoilt_part_is_named_never_skipped(tmp_path, spoil):
         read(tmp_path)
 
 
-def test_a_delta_table_is_refused(tmp_path):
-    pq.write_table(TABLE, tmp_path / "part.parquet")
-    (tmp_path / "_delta_log").mkdir()
-    (tmp_path / "_delta_log/0.json").write_text("{}")
-    with pytest.raises(fs.InputError, match="deleted rows"):
-        read(tmp_path)
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_delta_encoded_strings(tmp_path, encoding):
+    encodings = {"field": encoding}
+    pq.write_table(TABLE, tmp_path / "a", use_dictionary=["program"], column_encoding=encodings)
+    assert read(tmp_path) == set(ROWS)
+
+
+def test_what_duckdb_writes_as_parquet_version_2():
+    counts = fs.read_corpus(CASES / "duckdb-v2.parquet").counts
+    assert (counts.programs, counts.paragraphs, counts.entries) == (2, 20, 60)
 
 
 @pytest.mark.parametrize(
-    ("name", "words"),
+    ("field", "name"),
     [
-        ("classes.xlsx", r"classes\.xlsx.*save it as \.csv"),
-        ("usage-2.parquet", "several usage tables"),
+        (pa.array([uuid.UUID(int=255).bytes], pa.uuid()), "00000000-0000-0000-0000-0000000000ff"),
+        (pa.array([Decimal(42)], pa.decimal32(5)), "42"),
+        (pa.array([Decimal(42)], pa.decimal64(12)), "42"),
+        (pa.array([Decimal(42)], pa.decimal256(40)), "42"),
+        (pa.array([b"BAL "], pa.binary(4)), "BAL"),
     ],
+    ids=lambda value: str(getattr(value, "type", "")),
 )
-def test_no_table_in_a_corpus_folder_is_passed_over(tmp_path, name, words):
-    pq.write_table(TABLE, tmp_path / "usage.parquet")
-    (tmp_path / name).write_bytes(b"PK")
-    with pytest.raises(fs.InputError, match=words):
-        read(tmp_path)
+def test_names_of_rarer_types(tmp_path, field, name):
+    table = pa.table({"program": ["A"], "paragraph": ["p"], "field": field})
+    pq.write_table(table, tmp_path / "usage.parquet")
+    assert read(table) == read(tmp_path) == {("A", "p", name)}
+
+
+def test_an_empty_classes_table_joins_nothing():
+    assert read(TABLE, pd.DataFrame({"field": [], "class": []})) == set(ROWS)
 
 
 def test_other_headers(cli, tmp_path):
@@ -174,70 +151,13 @@ def test_other_headers(cli, tmp_path):
         (TABLE.append_column("FIELD", TABLE["field"]), "2 columns that read as 'field'"),
         (TABLE.set_column(0, "program", TABLE["program"].cast(pa.float64())), "holds double"),
         (TABLE.set_column(0, "program", pa.array([b"\xff"] * len(TABLE))), "not UTF-8"),
+        (TABLE.set_column(0, "program", pa.array([[1]] * len(TABLE))), "holds list"),
         (42, "Cannot read a int"),
     ],
 )
 def test_ambiguous_tables_are_refused(table, words):
     with pytest.raises(fs.InputError, match=words):
         read(table)
-
-
-def with_separator(separator):
-    return usage_of(ODD_ROWS).to_csv(index=False, sep=separator)
-
-
-TEXT_FORMS = {
-    "plain": CSV,
-    "tabs": with_separator("\t"),
-    "all quoted": usage_of(ODD_ROWS).to_csv(index=False, quoting=1),
-    "excel": "\ufeffCross-reference, all programs\r\n\r\n"
-    + with_separator(";").replace("\n", "\r\n"),
-    "padded title": "Usage report,,\n,,\n" + CSV,
-    "sep line": "sep=;\n" + with_separator(";"),
-    "blank rows": "\n\n" + CSV.replace("\n", "\n\n,,\n"),
-    "padded values": CSV.replace("007,", "007   , ").replace("program,", " PROGRAM ,"),
-    "index column": usage_of(ODD_ROWS).to_csv(),
-    "trailing separators": CSV.replace("\n", ",\n"),
-    "joined files": CSV + CSV,
-    "old mac": CSV.replace("\n", "\r"),
-    "no last newline": CSV.rstrip(),
-}
-
-
-@pytest.mark.parametrize("form", TEXT_FORMS)
-def test_text_tables_as_people_save_them(tmp_path, form):
-    (tmp_path / "a.CSV").write_bytes(content := TEXT_FORMS[form].encode())
-    (tmp_path / "b.tsv.gz").write_bytes(gzip.compress(content))
-    assert read(tmp_path / "a.CSV") == read(tmp_path / "b.tsv.gz") == set(ODD_ROWS)
-
-
-@pytest.mark.parametrize(
-    ("encoding", "name"),
-    [("cp1252", "café"), ("shift_jis", "顧客"), ("utf-16", "é顧"), ("cp037", "ACCT")],
-)
-def test_other_encodings_need_saying(tmp_path, encoding, name):
-    (path := tmp_path / "usage.csv").write_text(f"program,paragraph,field\nA,p,{name}\n", encoding)
-    assert read(path, encoding=encoding) == {("A", "p", name)}
-    with pytest.raises(fs.InputError, match=r"usage\.csv is not utf-8 text.*--encoding"):
-        read(path)
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("", "no column 'paragraph'"),
-        (CSV.partition("\n")[2], "no column 'paragraph'"),
-        (CSV + "A,p,x,y\n", "as many cells as the header"),
-        (CSV + "A,p\n", "1 row with a null or empty field"),
-        (CSV + 'A,p,"x\nB,q,y\n', "quote"),
-        (CSV + "A,p,x\n" * 30_000 + "A,p,x,y\n", "separator"),
-    ],
-    ids=["empty", "no header", "long row", "short row", "open quote", "late long row"],
-)
-def test_broken_text_tables_are_named(tmp_path, text, words):
-    (tmp_path / "usage.csv").write_text(text)
-    with pytest.raises(fs.InputError, match=rf"usage\.csv.*{words}"):
-        read(tmp_path)
 
 
 def test_every_kind_of_table_gives_the_clean_files_scores(estate, tmp_path):

@@ -14,7 +14,7 @@ from factorscore.corpus.columns import LocalBlock, find_shared, make_local_block
 from factorscore.corpus.details import Survey, by_entry, renumber
 from factorscore.corpus.lookup import CLASS, Exclusion, LookupCounts, look_up_fields
 from factorscore.corpus.plan import Plan
-from factorscore.corpus.tables.frames import Table
+from factorscore.corpus.source import OpenTables
 from factorscore.corpus.uses import gather_blocks
 from factorscore.errors import InputError
 from factorscore.io import names
@@ -57,12 +57,12 @@ class _ColumnTotals(NamedTuple):
 
 
 def build_blocks(
-    runtime: Runtime, usage: Table, classes: Table | None, exclusion: Exclusion, block_entries: int
+    runtime: Runtime, tables: OpenTables, exclusion: Exclusion, block_entries: int
 ) -> Blocks:
     # Each `del` lets the workers free a stage's results.
-    plan, uses, survey = gather_blocks(runtime, usage.parts(), block_entries)
+    plan, uses, survey = gather_blocks(runtime, tables.usage.parts(), block_entries)
     shards = min(plan.blocks, math.ceil(2 * math.sqrt(plan.blocks)))
-    members = classes.parts() if classes else PerBlock()
+    members = tables.classes.parts() if tables.classes else PerBlock()
     lookup = look_up_fields(uses, members, exclusion, plan, shards)
     local, lookup_counts = runtime.keep_all(make_local_blocks(uses, lookup, plan), lookup.counts)
     del uses, lookup

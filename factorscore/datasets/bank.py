@@ -1,19 +1,24 @@
-"""A small bank with readable names: five shared records, a hub, and an error handler that was pasted around."""
+"""A small bank with readable names: five shared records, a hub, and a pasted error handler."""
+
+from itertools import product
 
 import numpy as np
 
 from factorscore.datasets.synthetic import Tables, tables_of
 
 RECORDS = {
-    "ACCOUNT": "ACCT-ID ACCT-STATUS ACCT-BALANCE ACCT-CREDIT-LIMIT ACCT-OPEN-DATE ACCT-CURRENCY ACCT-BRANCH "
-    "ACCT-INTEREST-RATE ACCT-OVERDRAFT ACCT-LAST-STATEMENT",
-    "CUSTOMER": "CUST-ID CUST-FIRST-NAME CUST-LAST-NAME CUST-STREET CUST-CITY CUST-POSTCODE CUST-PHONE "
-    "CUST-BIRTH-DATE CUST-CREDIT-SCORE CUST-SEGMENT CUST-EMAIL",
-    "CARD": "CARD-NUMBER CARD-HOLDER CARD-EXPIRY CARD-STATUS CARD-PIN-TRIES CARD-DAILY-LIMIT CARD-NETWORK CARD-ISSUED",
-    "TRANSACTION": "TRAN-ID TRAN-TYPE TRAN-AMOUNT TRAN-CURRENCY TRAN-MERCHANT TRAN-POSTED TRAN-CHANNEL TRAN-REFERENCE "
-    "TRAN-FEE",
-    "LOAN": "LOAN-ID LOAN-PRINCIPAL LOAN-RATE LOAN-TERM LOAN-NEXT-PAYMENT LOAN-ARREARS LOAN-COLLATERAL LOAN-OFFICER",
-    "COMMAREA": "CA-USER-ID CA-TERMINAL CA-FROM-PROGRAM CA-TO-PROGRAM CA-RETURN-CODE CA-LANGUAGE",
+    "ACCOUNT": """ACCT-ID ACCT-STATUS ACCT-BALANCE ACCT-CREDIT-LIMIT ACCT-OPEN-DATE ACCT-CURRENCY
+        ACCT-BRANCH ACCT-INTEREST-RATE ACCT-OVERDRAFT ACCT-LAST-STATEMENT""",
+    "CUSTOMER": """CUST-ID CUST-FIRST-NAME CUST-LAST-NAME CUST-STREET CUST-CITY CUST-POSTCODE
+        CUST-PHONE CUST-BIRTH-DATE CUST-CREDIT-SCORE CUST-SEGMENT CUST-EMAIL""",
+    "CARD": """CARD-NUMBER CARD-HOLDER CARD-EXPIRY CARD-STATUS CARD-PIN-TRIES CARD-DAILY-LIMIT
+        CARD-NETWORK CARD-ISSUED""",
+    "TRANSACTION": """TRAN-ID TRAN-TYPE TRAN-AMOUNT TRAN-CURRENCY TRAN-MERCHANT TRAN-POSTED
+        TRAN-CHANNEL TRAN-REFERENCE TRAN-FEE""",
+    "LOAN": """LOAN-ID LOAN-PRINCIPAL LOAN-RATE LOAN-TERM LOAN-NEXT-PAYMENT LOAN-ARREARS
+        LOAN-COLLATERAL LOAN-OFFICER""",
+    "COMMAREA": """CA-USER-ID CA-TERMINAL CA-FROM-PROGRAM CA-TO-PROGRAM CA-RETURN-CODE
+        CA-LANGUAGE""",
     "AUDIT-TRAIL": "AUDIT-TIME AUDIT-USER AUDIT-ACTION AUDIT-RESULT AUDIT-SEQUENCE",
     "ERROR-AREA": "ERR-CODE ERR-MODULE ERR-MESSAGE ERR-SEVERITY ERR-SQLCODE ERR-TIME ERR-RETRIES",
 }
@@ -44,42 +49,44 @@ SCRATCH = [
 
 def bank(programs: range, seed: int) -> Tables:
     rng = np.random.default_rng(seed)
-    uses: list[tuple[str, str, str]] = []
+    uses = []
     members = []
-    for number, (entity, job) in enumerate((entity, job) for entity in ENTITIES for job in JOBS):
-        program, paragraphs = entity + job, _paragraphs(number, ENTITIES[entity])
+    for number, (entity, job) in enumerate(product(ENTITIES, JOBS)):
+        program = entity + job
+        paragraphs = _paragraphs(number, ENTITIES[entity])
         for place, (paragraph, record) in enumerate(paragraphs, 1):
-            share = 1 if rng.random() < 0.5 else 0.75
-            fields = [
-                f"{record}.{name}" for name in RECORDS[record].split() if rng.random() < share
-            ]
-            fields += [
-                f"WORK-AREA.{name}"
-                for name in rng.choice(SCRATCH, rng.integers(0, 3), replace=False)
-            ]
-            uses += [(program, f"{place}00-{paragraph}", f"{program}:{field}") for field in fields]
-        copied = sorted({record for _, record in paragraphs} - {"ERROR-AREA"})
-        members += [
-            (f"{program}:{r}.{name}", f"{r}.{name}") for r in copied for name in RECORDS[r].split()
-        ]
+            for field in _draw_fields(rng, record):
+                uses.append((program, f"{place}00-{paragraph}", f"{program}:{field}"))
+        copybooks = {record for _, record in paragraphs} - {"ERROR-AREA"}
+        for record in sorted(copybooks):
+            members += [(f"{program}:{field}", field) for field in _fields_of(record)]
     return tables_of(uses, members)
+
+
+def _fields_of(record: str) -> list[str]:
+    return [f"{record}.{name}" for name in RECORDS[record].split()]
+
+
+def _draw_fields(rng: np.random.Generator, record: str) -> list[str]:
+    """All or most of a record, and up to two scratch fields."""
+    share = 1 if rng.random() < 0.5 else 0.75
+    fields = [field for field in _fields_of(record) if rng.random() < share]
+    scratch = rng.choice(SCRATCH, rng.integers(0, 3), replace=False)
+    return fields + [f"WORK-AREA.{name}" for name in scratch]
 
 
 def _paragraphs(number: int, record: str) -> list[tuple[str, str]]:
     """A program's paragraphs, each with the record that it works on."""
     records = list(ENTITIES.values())
-    paragraphs = [
-        ("RECEIVE-REQUEST", "COMMAREA"),
-        *((f"{step}-{record}", record) for step in STEPS[: 4 + number % 3]),
-    ]
+    paragraphs = [("RECEIVE-REQUEST", "COMMAREA")]
+    for step in STEPS[: 4 + number % 3]:
+        paragraphs.append((f"{step}-{record}", record))
     if number % 2:
         other = records[(records.index(record) + 1 + number % 4) % len(records)]
         paragraphs += [(f"LOOK-UP-{other}", other), (f"CHECK-{other}", other)]
     if number % 3:
         paragraphs.append(("WRITE-AUDIT", "AUDIT-TRAIL"))
     if number % 10 == 0:
-        paragraphs += [
-            (f"{kind}-ERROR", "ERROR-AREA")
-            for kind in ("FILE", "SQL", "MAP", "QUEUE", "DATE", "FATAL")
-        ]
+        for kind in ("FILE", "SQL", "MAP", "QUEUE", "DATE", "FATAL"):
+            paragraphs.append((f"{kind}-ERROR", "ERROR-AREA"))
     return [*paragraphs, ("SEND-REPLY", "COMMAREA")]

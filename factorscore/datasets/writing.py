@@ -1,6 +1,7 @@
 """Writing a made-up corpus, a part to a task."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import fsspec
 import pyarrow as pa
@@ -18,12 +19,18 @@ from factorscore.runtime.graph import call
 if TYPE_CHECKING:
     from distributed import Client
 
-# Each kind's maker, its usual number of programs, and the programs in a part of about a million rows.
+
+class _Kind(NamedTuple):
+    make_tables: Callable[[range, int], synthetic.Tables]  # from programs and a seed
+    usual_programs: int = 1
+    programs_per_part: int | None = None  # about a million rows; None if it does not scale
+
+
 KINDS = {
-    "planted": (synthetic.planted, 1, None),
-    "bank": (bank.bank, 1, None),
-    "random": (synthetic.random, 3000, 750),
-    "estate": (synthetic.estate, 3800, 3800),
+    "planted": _Kind(synthetic.planted),
+    "bank": _Kind(bank.bank),
+    "random": _Kind(synthetic.random, usual_programs=3000, programs_per_part=750),
+    "estate": _Kind(synthetic.estate, usual_programs=3800, programs_per_part=3800),
 }
 
 
@@ -36,7 +43,35 @@ def generate(
     storage_options: dict[str, Any] | None = None,
     client: "Client | None" = None,
 ) -> None:
-    """Write a corpus folder of kind "planted", "bank", "random" or "estate". `programs` scales the last two."""
+    """Write a made-up corpus of known structure.
+
+    Parameters
+    ----------
+    kind : {"planted", "bank", "random", "estate"}
+        Three exact blocks; a small bank with readable names; no structure at all; or a large
+        estate of master records, work areas and scratch fields.
+    out : path or URL
+        A new or empty folder. It gets `usage.parquet` and `classes.parquet`.
+    programs : int, optional
+        Scales "random" (3,000 by default) and "estate" (3,800).
+    seed : int, default 0
+        The same seed gives the same rows.
+    storage_options : dict, optional
+        For the fsspec file system of a URL.
+    client : distributed.Client, optional
+        By default the current Dask client or, without one, this machine's threads.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import factorscore as fs
+    >>> fs.generate("estate", "estate", programs=20)
+    >>> fs.read_corpus("estate").counts.programs
+    20
+    """
     with runtime_for(client) as runtime:
         write_corpus(runtime, kind, out, programs, seed, storage_options)
 
@@ -47,32 +82,39 @@ def write_corpus(
     out: Location,
     programs: int | None,
     seed: int,
-    options: dict[str, Any] | None = None,
+    storage_options: dict[str, Any] | None = None,
 ) -> None:
     if kind not in KINDS:
         raise InputError(f"Cannot generate {kind!r}. The kinds are {', '.join(KINDS)}.")
-    _, usual, per_part = KINDS[kind]
-    if (programs is not None and (per_part is None or programs < 1)) or seed < 0:
-        raise InputError(
-            "--programs is 1 or more, and scales only random and estate; --seed is 0 or more."
-        )
-    fs, folder = open_location(out, options)
+    per_part = KINDS[kind].programs_per_part
+    if programs is not None and (per_part is None or programs < 1):
+        raise InputError("`programs` is 1 or more, and scales only random and estate.")
+    if seed < 0:
+        raise InputError(f"`seed` is 0 or more, not {seed}.")
+    fs, folder = open_location(out, storage_options)
+    marker = f"{folder}/_kind"  # for the workers to show that they see this folder
     with reporting(f"Cannot write to {out}", "Check the path and your access to it."):
         if fs.exists(folder) and fs.find(folder):
             raise InputError(f"{folder} is not empty. Name a new folder.")
         for table in ("usage", "classes"):
             fs.makedirs(f"{folder}/{table}.parquet", exist_ok=True)
-        fs.pipe_file(marker := f"{folder}/_kind", kind.encode())
+        fs.pipe_file(marker, kind.encode())
     runtime.check_visible([File(fs, marker, len(kind))])
-    everything, size = range(programs or usual), per_part or 1
-    parts = [everything[first : first + size] for first in range(0, len(everything), size)]
+    total = programs or KINDS[kind].usual_programs
+    step = per_part or total
+    parts = [range(first, min(first + step, total)) for first in range(0, total, step)]
     runtime.fetch_all([call(_generate_part, kind, part, seed, fs, folder) for part in parts])
 
 
 def _generate_part(
     kind: str, programs: range, seed: int, fs: fsspec.AbstractFileSystem, folder: str
 ) -> None:
-    for name, table in zip(("usage", "classes"), KINDS[kind][0](programs, seed), strict=True):
-        with fs.open(f"{folder}/{name}.parquet/part-{programs.start:09d}.parquet", "wb") as stream:
-            plain = pa.table({column: table[column].cast(TEXT) for column in table.column_names})
+    tables = KINDS[kind].make_tables(programs, seed)
+    for name, table in tables._asdict().items():
+        path = f"{folder}/{name}.parquet/part-{programs.start:09d}.parquet"
+        plain = pa.table({column: table[column].cast(TEXT) for column in table.column_names})
+        with (
+            reporting(f"Cannot write {path}", "Check your access to it, and the free space."),
+            fs.open(path, "wb") as stream,
+        ):
             pq.write_table(plain, stream, compression="zstd")

@@ -14,7 +14,7 @@ from factorscore.corpus.tables.cleaning import RawTable, clean
 from factorscore.corpus.tables.discovery import find_files
 from factorscore.corpus.tables.parquet import PIECE_ROWS, RowGroups, split_parquet
 from factorscore.corpus.tables.schema import ReadOptions, Schema
-from factorscore.corpus.tables.text import TextFile
+from factorscore.corpus.tables.text.reader import TextRange, split_text
 from factorscore.corpus.tables.values import Column
 from factorscore.errors import InputError
 from factorscore.io import names
@@ -26,7 +26,7 @@ from factorscore.runtime.graph import PerBlock, by_block, each, partitions
 SMALL_FILE = 1 << 20
 FILES_PER_TASK = 128
 
-FilePiece = RowGroups | TextFile
+FilePiece = RowGroups | TextRange
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def open_table(
     locations = list(source) if isinstance(source, list | tuple) else [source]
     if locations and all(map(is_location, locations)):
         files = find_files(locations, storage_options)
-        tasks = _group_pieces(files, lambda file: _split_file(file, schema, options))
+        tasks = _group_pieces(files, lambda file: _split_file(file, options.encoding))
         parts = [_Partition(pieces) for pieces in tasks]
     else:
         files = []
@@ -99,8 +99,8 @@ def _to_pandas(table: pa.Table) -> pd.DataFrame:
     return table.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False)
 
 
-def _split_file(file: File, schema: Schema, options: ReadOptions) -> Iterable[FilePiece]:
-    return [TextFile(file)] if file.is_text else split_parquet(file)
+def _split_file(file: File, encoding: str) -> Iterable[FilePiece]:
+    return split_text(file, encoding) if file.is_text else split_parquet(file)
 
 
 def _group_pieces(
@@ -113,7 +113,7 @@ def _group_pieces(
             for piece in split(file):
                 yield [piece]
             continue
-        small.append(TextFile(file) if file.is_text else RowGroups(file))
+        small.append(TextRange(file) if file.is_text else RowGroups(file))
         if len(small) == FILES_PER_TASK or sum(piece.file.size for piece in small) > SMALL_FILE:
             yield small
             small = []
