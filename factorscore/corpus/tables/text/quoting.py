@@ -6,6 +6,9 @@ Arrow's parser takes any quote at its word, so a stray one would swallow rows in
 import re
 from typing import NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from factorscore.corpus.tables.schema import USAGE
 from factorscore.corpus.tables.text.header import Header
 
@@ -42,7 +45,7 @@ class Quoting:
     def whole_rows(self, text: str) -> WholeRows:
         """The rows that end in a text which starts with a row."""
         end = text.rfind("\n") + 1
-        if '"' not in text:
+        if '"' not in text or self._is_plain(text[:end]):
             return WholeRows(text[:end], end)
         paddings = []
         position = row_start = 0
@@ -78,6 +81,15 @@ class Quoting:
                 return start
             start = window.find("\n", cell.end()) + 1
         return None
+
+    def _is_plain(self, lines: str) -> bool:
+        """Whether quotes only enclose whole cells of one line, as in most files.
+
+        Arrow's regular expressions tell this faster than Python's, and let other threads run.
+        """
+        border = f"{self._header.separator}\n"
+        pattern = rf'\A(?:(?:"(?:[^"\n]|"")*"|[^"{border}]*)[{border}])*\z'
+        return pc.match_substring_regex(pa.scalar(lines.encode()), pattern).as_py()
 
     def _skip_harmless(self, text: str, start: int, end: int) -> int:
         """Pass all quotes but those that may follow blanks, span lines or be wrong."""
