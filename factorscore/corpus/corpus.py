@@ -264,8 +264,8 @@ def read_corpus(
     usage : path, URL, list of them, table or sparse matrix
         Rows of `program`, `paragraph` and `field`, and perhaps `count`, `access` and `named`. A
         path is a parquet or CSV file, a folder of parts or a glob; a folder that holds
-        `usage.parquet` and perhaps `classes.parquet`; or cobble's output folder. A table is a
-        Dask, pandas or Arrow one.
+        `usage.parquet` and perhaps `classes.parquet`; a folder of COBOL source; or cobble's
+        output folder. A table is a Dask, pandas or Arrow one, or what `extract` returns.
     classes : path, URL, list of them or table, optional
         Rows of `field` and `class`. The fields of one class become one column.
     exclude : str or list of str, optional

@@ -98,7 +98,7 @@ def _files_at(fs: AbstractFileSystem, path: str) -> list[File]:
 def _parts_in(fs: AbstractFileSystem, folder: str) -> dict[str, int]:
     """The path and size of each file of rows, at any depth."""
     listing = fs.find(folder, detail=True)
-    sizes = {}
+    sizes: dict[str, int] = {}
     for path in sorted(listing):
         inner = path[len(folder) :].lstrip("/")
         if re.search(r"(^|/)(_delta_log|\.hoodie)/|\.metadata\.json$", inner):
@@ -112,7 +112,7 @@ def _matches_of(fs: AbstractFileSystem, pattern: str, root: str) -> dict[str, in
     """As `_parts_in`, for a glob whose wildcards all lie below `root`."""
     matches = fs.glob(pattern, detail=True)
     spelt_out = set(pattern.split("/"))
-    sizes = {}
+    sizes: dict[str, int] = {}
     for path in sorted(matches):
         matched_names = set(path[len(root) :].split("/")) - spelt_out
         if not any(map(_SIDE_NAME.search, matched_names)):

@@ -66,8 +66,9 @@ def open_table(
             _clean_partition, schema, options, meta=meta, enforce_metadata=False
         )
         return Table(frame)
-    locations = list(source) if isinstance(source, list | tuple) else [source]
-    if locations and all(map(is_location, locations)):
+    items = source if isinstance(source, list | tuple) else [source]
+    locations = [item for item in items if is_location(item)]
+    if locations and len(locations) == len(items):
         files = find_files(locations, storage_options)
         tasks = _group_pieces(files, lambda file: _split_file(file, options.encoding))
         parts = [_Partition(pieces) for pieces in tasks]

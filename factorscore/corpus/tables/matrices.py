@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, TypeGuard
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from factorscore.errors import InputError
 from factorscore.io.locations import Location, open_location, reporting
 from factorscore.io.names import coded
 
-SparseMatrix = sp.sparray | sp.spmatrix | sparse.SparseArray
+SparseMatrix: TypeAlias = sp.sparray | sp.spmatrix | sparse.SparseArray
 ParagraphNames = Sequence[str] | Sequence[tuple[str, str]]
 
 _COBBLE_MEND = (

@@ -1,6 +1,7 @@
 """From a column of any Arrow type to coded text."""
 
 import uuid
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +13,7 @@ from factorscore.io.names import TEXT, coded, codes_of
 # Mainframes pad with nulls too. No blank lies above the ideographic space.
 BLANKS = "\0" + "".join(chr(code) for code in range(0x3001) if chr(code).isspace())
 
-Column = pa.ChunkedArray | pa.Array
+Column: TypeAlias = pa.ChunkedArray | pa.Array
 
 
 def as_text(column: Column, name: str, where: str) -> pa.DictionaryArray:

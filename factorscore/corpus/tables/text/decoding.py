@@ -2,8 +2,8 @@
 
 import codecs
 import io
-import math
-from collections.abc import Iterator
+import sys
+from collections.abc import Generator
 
 from factorscore.errors import InputError
 from factorscore.io.files import File
@@ -15,7 +15,9 @@ NEXT_LINE = "\x85"  # z/OS ends its lines with this
 _STATELESS = ("utf-8", "ascii", "cp", "iso8859", "mac", "koi8", "shift_jis", "euc", "gb", "big5")
 
 
-def read_text(file: File, encoding: str, start: int = 0, stop: float = math.inf) -> Iterator[str]:
+def read_text(
+    file: File, encoding: str, start: int = 0, stop: int = sys.maxsize
+) -> Generator[str, None, None]:
     """The text between two byte offsets, a block at a time."""
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     has_next_lines = _is_ebcdic(encoding)
