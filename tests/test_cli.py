@@ -6,6 +6,7 @@ import pty
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import COMMAND, run_command, small_estate, start_command, write_corpus
@@ -178,3 +179,41 @@ def test_generate_refuses_to_overwrite(cli, tmp_path):
     assert fs.read_corpus(tmp_path).counts.programs == 30
     status, _, err = cli("generate", "planted", tmp_path)
     assert status == 2 and "not empty" in err
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+@pytest.mark.parametrize("flags", [["--json"], [], ["--help"]], ids=str)
+def test_a_full_stdout_exits_1_with_its_cause(planted, flags):
+    with Path("/dev/full").open("w") as full:
+        command = [*COMMAND, "score", planted, *flags]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "Cannot write to stdout: No space left on device" in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+def test_a_full_log_changes_no_exit_status(planted):
+    with Path("/dev/full").open("w") as full:
+        command = [*COMMAND, "score", planted, "--require", "auc>1", "--json"]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=full, check=False)
+    assert done.returncode == 3 and json.loads(done.stdout)["status"] == "failed"
+
+
+def test_libraries_clean_up_at_exit_and_a_stuck_task_does_not_hold_it():
+    program = """
+import atexit, sys, threading
+from factorscore.cli import main
+
+def run(arguments):
+    atexit.register(print, "cleaned")
+    if arguments:
+        threading.Thread(target=threading.Event().wait).start()
+    return 3
+
+main.run = run
+main.main()
+"""
+    command = [sys.executable, "-c", program]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (3, "cleaned\n")
+    assert subprocess.run([*command, "stuck"], check=False).returncode == 3

@@ -1,10 +1,12 @@
 """The entry point: parse, run a command, and turn how it ended into an exit status."""
 
+import io
 import logging
 import shlex
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
@@ -16,7 +18,7 @@ from factorscore.cli.parser import Parser
 from factorscore.cli.process import Process, Stopped
 from factorscore.cli.spelling import as_flags
 from factorscore.cli.status import BAD_INPUT, BROKEN_PIPE, DONE, FAILED, SIGNALLED
-from factorscore.cli.streams import write_error, writing_out
+from factorscore.cli.streams import write_error, write_out
 from factorscore.display.text import printable
 from factorscore.errors import InputError, RunError, without_secrets
 from factorscore.version import VERSION
@@ -56,11 +58,12 @@ def run(arguments: Sequence[str]) -> int:
 
 def _run_command(arguments: Sequence[str]) -> int:
     parser, commands = build_parsers()
-    with writing_out():
-        try:
+    try:
+        with redirect_stdout(io.StringIO()) as printed:  # argparse would hide a failed write
             flags = vars(parser.parse_args(arguments or ["--help"]))
-        except SystemExit:  # it has printed the help or the version
-            return DONE
+    except SystemExit:  # it has printed the help or the version
+        write_out(printed.getvalue())
+        return DONE
     name = flags.pop("command")
     options = with_configs(commands[name], flags)
     options["command_line"] = shlex.join(["factorscore", *map(without_secrets, arguments)])
