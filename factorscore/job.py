@@ -97,8 +97,7 @@ class Job:
             card = result.to_dict() | judgement.to_dict() | {"command": self.command}
             return Outcome(result, judgement, card)
         step = runtime.progress.start("Storing")
-        classes = self.corpus.class_members(runtime)
-        card = self._run_folder.publish(result, judgement, self.command, classes)
+        card = self._run_folder.publish(result, judgement, self.command)
         step.finish()
         return Outcome(result, judgement, card)
 

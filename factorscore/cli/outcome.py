@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from factorscore.display.terminal import FACTORS_SHOWN, Unbroken, draw, draw_result, plain
+from factorscore.display.changes import draw_comparison
+from factorscore.display.summary import FACTORS_SHOWN, draw_result
+from factorscore.display.terminal import Unbroken, plain
 from factorscore.display.text import printable
 from factorscore.errors import without_secrets
 from factorscore.job import Outcome
@@ -36,7 +38,7 @@ def draw_outcome(outcome: Outcome, show: int | None, out: str | None) -> Iterato
     if judgement.comparison:
         yield ""
         yield plain("Against the last run that passed", "bold underline")
-        yield from draw(judgement.comparison)
+        yield from draw_comparison(judgement.comparison)
     closing = [*_draw_gates(judgement), *(plain(text, "yellow") for text in outcome.notices())]
     if out is not None:
         folder = printable(without_secrets(out)).rstrip("/")

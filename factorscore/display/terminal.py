@@ -61,11 +61,3 @@ def grid(
         else:
             table.add_section()
     return table
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]
-    from importlib import import_module
-
-    if name not in ("draw", "draw_result", "FACTORS_SHOWN"):
-        raise AttributeError(name)
-    return getattr(import_module(f"{__package__}.{'drawing' if name == 'draw' else 'summary'}"), name)

@@ -15,7 +15,8 @@ import pandas as pd
 from factorscore.monitoring import settings
 from factorscore.monitoring.factors import STATUSES, gone_alarms, match_factors
 from factorscore.monitoring.levels import AUC_DROP, COUNT_DROP, Levels, Limits, falls, levels_of
-from factorscore.results.result import Result, displayed
+from factorscore.results.displayable import Displayable
+from factorscore.results.result import Result
 from factorscore.results.round import defined
 from factorscore.scores.registry import SCORES
 
@@ -27,7 +28,7 @@ _OVERALL = ("uses_admitted", "uses_explained", "overall_auc")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Displayable):
     """What changed between two results, in plain values. A pair is `[old, new]`.
 
     Attributes
@@ -81,12 +82,6 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """What `factorscore compare --json` prints."""
         return asdict(self)
-
-    def __str__(self) -> str:
-        return displayed(self, "text")
-
-    def _repr_html_(self) -> str:
-        return displayed(self, "html")
 
 
 def compare(

@@ -11,14 +11,11 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-import tomli_w
 
 from factorscore.display.report.page import render_report
 from factorscore.errors import InputError, RunError, without_secrets
-from factorscore.insight.suggestions import clone_classes, hub_patterns
 from factorscore.io.faults import passing_cause, short_cause
 from factorscore.io.locations import reporting
-from factorscore.io.names import TEXT
 from factorscore.monitoring.judgement import Judgement
 from factorscore.monitoring.watch import Card, remembered
 from factorscore.results.result import Result
@@ -79,16 +76,14 @@ class RunFolder:
             self.folder.remove_if_empty(f"{self.run}/fits")
             self.folder.remove_if_empty(self.run)
 
-    def publish(
-        self, result: Result, judgement: Judgement, command: str | None, classes: Iterable[pa.Table]
-    ) -> Card:
+    def publish(self, result: Result, judgement: Judgement, command: str | None) -> Card:
         """Write the result, then point the folder at it."""
         folder = self.folder
         tables = [list(owner.tables) for owner in (result, *result.rounds)]
         with storing(folder):
             self._write_tables(result, list(dict.fromkeys(chain.from_iterable(tables))))
             card = result.to_dict() | _provenance(result) | judgement.to_dict()
-            card |= {"suggestions": self._suggest(result, classes)}
+            card |= {"suggestions": {"exclude": [], "clone_fields": 0}}
             card |= {"command": command, "run": self.run, "tables": tables}
             while True:
                 superseded = folder.scorecard()
@@ -155,22 +150,6 @@ class RunFolder:
         ):
             for part in chain([first], parts):
                 writer.write_table(part)
-
-    def _suggest(self, result: Result, classes: Iterable[pa.Table]) -> dict[str, Any]:
-        """Each file holds what the run was given as well, so the next run takes it instead."""
-        patterns, joins = hub_patterns(result), clone_classes(result)
-        if patterns:
-            self._write(
-                "suggested.toml",
-                tomli_w.dumps({"exclude": [*result.settings["exclude"], *patterns]}).encode(),
-            )
-        if len(joins):
-            schema = pa.schema(dict.fromkeys(("field", "class", "program"), TEXT))
-            new = joins.append_column("program", pa.nulls(len(joins), TEXT))
-            self._write_table(
-                "suggested_classes", (part.cast(schema) for part in chain(classes, [new]))
-            )
-        return {"exclude": patterns, "clone_fields": len(joins)}
 
 
 def _parts(result: Result, name: str) -> Iterator[pa.Table]:
