@@ -19,6 +19,7 @@ from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, by_block, call, each
 
 SAMPLES = 4
+PIECE_BYTES = 4_000_000  # Dask warns of a graph of over 10 MB
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def find_domains(
     runtime: Runtime,
     blocks: Blocks,
     aggregates: pa.Table,
-    users: Node[pa.Table] | pa.Table,
+    users: pa.Table,
     aggregate_of_column: PerBlock[np.ndarray],
     *,
     pins: Pins | None = None,
@@ -51,9 +52,10 @@ def find_domains(
     ties = list(each(sums.sum_ties, paragraphs, None))
     broad = call(find_broad_programs, ties)
     link_counts = [call(count_links, part) for part in links or []]
-    aggregates = aggregates.select(["aggregate", "name", "kind"])
+    kinds = _send(runtime, aggregates.select(["aggregate", "name", "kind"]))
+    uses = _send(runtime, users.select(["aggregate", "program", "access", "paragraphs"]))
     has_store = blocks.counts.has_store
-    evidence = call(gather_evidence, catalogue, ties, link_counts, aggregates, users, has_store)
+    evidence = call(gather_evidence, catalogue, ties, link_counts, kinds, uses, has_store)
 
     def communities(sample: sums.Sample) -> Node:
         own_ties = ties if sample is None else list(each(sums.sum_ties, paragraphs, sample))
@@ -78,3 +80,11 @@ def _by_pattern(
     paragraphs = each(sums.narrow_block, chunks, layouts, blocks.access, numberings)
     (catalogue,), paragraphs = runtime.keep_all([catalogue], paragraphs)
     return catalogue, paragraphs
+
+
+def _send(runtime: Runtime, table: pa.Table) -> Node[pa.Table]:
+    """A table of the client's, as a result that the runtime holds."""
+    pieces = []
+    for rows in np.array_split(np.arange(len(table)), 1 + table.nbytes // PIECE_BYTES):
+        pieces += runtime.keep([call(pa.concat_tables, [table.take(rows)], name="send-table")])
+    return call(pa.concat_tables, pieces, name="join-table")
