@@ -1,13 +1,16 @@
-# CORPUS=/path/to/corpus docker compose -f cluster/compose.yaml run --rm score
+# export CORPUS=/path/to/corpus
+# docker compose -f cluster/compose.yaml build
+# docker compose -f cluster/compose.yaml run --rm score
 # No port is published: only these containers reach the scheduler.
 x-service: &service
   image: factorscore
-  build: {context: .., dockerfile: cluster/Dockerfile}
+  pull_policy: never
   volumes: ["${CORPUS:?set CORPUS to a corpus folder}:/corpus:ro"]
 
 services:
   scheduler:
     <<: *service
+    build: {context: .., dockerfile: cluster/Dockerfile}  # once, for all three
     command: dask scheduler --no-dashboard --scheduler-file /tmp/scheduler.json
     healthcheck: {test: test -f /tmp/scheduler.json, interval: 2s, retries: 30}
   worker:

@@ -1,4 +1,7 @@
-"""Score a corpus on SLURM: python slurm.py CORPUS OUT. Needs dask-jobqueue, and a disk that the nodes share."""
+"""Score a corpus on SLURM: python slurm.py CORPUS OUT.
+
+It needs dask-jobqueue, and a disk that the nodes share.
+"""
 
 import sys
 from typing import Any

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from clustered import scored
 from hypothesis import HealthCheck, settings
 from support import TestCluster, small_estate, write_corpus
 
@@ -34,6 +35,12 @@ def carddemo(corpora):
 def estate(tmp_path_factory):
     """The folder of a generated estate of 24 programs."""
     return write_corpus(tmp_path_factory.mktemp("estate"), *small_estate())
+
+
+@pytest.fixture(scope="session")
+def local_scores(estate):
+    """What `clustered.scored` gives on threads."""
+    return scored(estate)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ def usage_of_matrix(X, programs=1):
 
 
 def small_estate(programs=24, seed=3):
-    """Usage and classes. Every program uses one class, which has an absent member; a field is shared by name."""
+    """Usage and classes. All programs use a class with an absent member; one name is shared."""
     usage, classes = (
         table.to_pandas().astype(str) for table in synthetic.estate(range(programs), seed)
     )
@@ -45,7 +46,7 @@ def small_estate(programs=24, seed=3):
 
 
 def noisy_blocks(k, seed, noise=0.1):
-    """Each paragraph uses one or two of k records of uneven size. A tenth of the ones then move to random cells."""
+    """Each paragraph uses one or two of k uneven records. Some ones then move to random cells."""
     rng = np.random.default_rng(seed)
     record = np.repeat(np.arange(k), rng.integers(6, 20, k))
     uses = np.zeros((16 * k, k), bool)
@@ -109,16 +110,14 @@ class TestCluster:
 
     __test__ = False
 
-    def __init__(
-        self, folder, workers, python=(sys.executable,), environment=None, security=None, flags=()
-    ):
-        self.folder, self.file, self.workers = folder, folder / "scheduler.json", []
-        self._python, self._environment, self._flags = (
-            python,
-            os.environ | (environment or {}),
-            flags,
-        )
-        self.scheduler = self._start("scheduler", "--port", "0")
+    def __init__(self, folder, workers, *, security=None, flags=(), **software):
+        """`software` may have the `python` command, and variables to add to its `environment`."""
+        self.folder = folder
+        self.file = folder / "scheduler.json"
+        self.workers = []
+        self._flags = flags
+        self._software = software
+        self.scheduler = self._start("scheduler", ["--port", "0"], **software)
         for _ in range(workers):
             self.add_worker()
         wait_until(lambda: self.file.exists() and self.file.read_text().endswith("}"))
@@ -126,36 +125,22 @@ class TestCluster:
         self.client = Client(self.address, set_as_default=False, security=security)
         wait_until(lambda: len(self.client.nthreads()) == workers)
 
-    def _start(self, role, *flags):
+    def _start(self, role, flags, python=(sys.executable,), environment=None):
         loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        command = [
-            *self._python,
-            "-m",
-            "dask",
-            role,
-            "--scheduler-file",
-            self.file,
-            *loopback,
-            *self._flags,
-            *flags,
-        ]
+        command = [*python, "-m", "dask", role, "--scheduler-file", self.file, *loopback]
         with (self.folder / f"{role}.log").open("a") as log:
             return subprocess.Popen(
-                command, stdout=log, stderr=log, cwd=self.folder, env=self._environment
+                [*command, *self._flags, *flags],
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                env=os.environ | (environment or {}),
             )
 
-    def add_worker(self, *flags):
+    def add_worker(self, *flags, **software):
         name = f"w{len(self.workers)}"
-        self.workers.append(
-            self._start(
-                "worker",
-                "--no-nanny",
-                "--nthreads=1",
-                f"--name={name}",
-                "--local-directory=.",
-                *flags,
-            )
-        )
+        usual = ["--no-nanny", "--nthreads=1", f"--name={name}", "--local-directory=."]
+        self.workers.append(self._start("worker", [*usual, *flags], **self._software | software))
 
     def tasks(self):
         return self.client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
@@ -164,8 +149,8 @@ class TestCluster:
         return self
 
     def __exit__(self, *_):
-        if self.client.status == "running":
-            self.client.close()
+        with suppress(TimeoutError):  # it may have lost its scheduler
+            self.client.close(timeout=2)
         for process in (*self.workers, self.scheduler):
             process.kill()
             process.wait()

@@ -17,7 +17,7 @@ from functools import cache
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import llvmlite.binding as llvm
 import numba
@@ -26,6 +26,7 @@ UNUSED_DAYS = 30  # after which a folder is deleted
 
 _KERNELS = "factorscore.kernels"
 _NUMBA_SETTINGS = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK")
+_config: Any = numba.config  # it makes its attributes as it is imported
 _settings_lock = threading.Lock()
 
 
@@ -61,13 +62,13 @@ class Locator:
 def our_locator() -> Iterator[None]:
     """Functions that ask for a cache in here get ours. Those of other packages keep numba's."""
     with _settings_lock:
-        before = numba.config.CACHE_LOCATOR_CLASSES
+        before = _config.CACHE_LOCATOR_CLASSES
         others = before or "UserProvidedCacheLocator,InTreeCacheLocator,UserWideCacheLocator"
-        numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.Locator,{others}"
+        _config.CACHE_LOCATOR_CLASSES = f"{__name__}.Locator,{others}"
         try:
             yield
         finally:
-            numba.config.CACHE_LOCATOR_CLASSES = before
+            _config.CACHE_LOCATOR_CLASSES = before
 
 
 @cache
@@ -94,8 +95,8 @@ def is_empty() -> bool:
 
 
 def _roots() -> Iterator[Path]:
-    if numba.config.CACHE_DIR:
-        yield Path(numba.config.CACHE_DIR, "factorscore-kernels")
+    if _config.CACHE_DIR:
+        yield Path(_config.CACHE_DIR, "factorscore-kernels")
     with suppress(RuntimeError):  # a user with no home
         user_caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         yield Path(user_caches, "factorscore-kernels")
@@ -104,7 +105,7 @@ def _roots() -> Iterator[Path]:
 
 def _folder_name() -> str:
     compiler = [sys.version, numba.__version__]
-    settings = [getattr(numba.config, name) for name in _NUMBA_SETTINGS]
+    settings = [getattr(_config, name) for name in _NUMBA_SETTINGS]
     processor = [llvm.get_process_triple(), llvm.get_host_cpu_name()]
     with suppress(RuntimeError):  # LLVM cannot list them on every platform
         processor.append(llvm.get_host_cpu_features().flatten())

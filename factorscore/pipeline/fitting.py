@@ -100,8 +100,11 @@ class Fitter:
     def _fits_at_once(self, k: int) -> int:
         """Fits of many blocks share each task's memory. Those of one block have a task each."""
         runtime, shape = self.runtime, self.matrix.shape
-        tasks = min(len(self.matrix.blocks), runtime.slots()) if self._is_split else 1
-        need = self.model.bytes_per_fit(shape.rank_limit(k), shape) / tasks / USABLE_MEMORY
+        size = self.model.bytes_per_fit(shape.rank_limit(k), shape) / USABLE_MEMORY
+        most_tasks = len(self.matrix.blocks) if self._is_split else 1
+        runtime.make_room(size, most_tasks)
+        tasks = min(most_tasks, runtime.slots())
+        need = size / tasks
         for fits in range(len(self.matrix.views), 0, -1):
             if self._is_split:
                 room = runtime.memory_for_each(tasks) / fits

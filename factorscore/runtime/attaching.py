@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Nanny
 
 from factorscore.errors import InputError, RunError
+from factorscore.runtime.workers import FIXED_SIZE
 
 CONNECT_SECONDS = 5
 LOOPBACK = "127.0.0.1"
@@ -29,9 +31,9 @@ def attached(address: str) -> Iterator[Client]:
             f"{shown!r} is not a scheduler's address. Write it as tcp://HOST:8786."
         ) from None
     except (OSError, RuntimeError, TypeError) as error:
-        mend = "Check the address, that the scheduler is running, and Dask's TLS settings if it uses TLS."
         raise RunError(
-            f"No scheduler answers at {shown} ({type(error).__name__}). {mend}"
+            f"No scheduler answers at {shown} ({type(error).__name__}). Check the address, that "
+            "the scheduler is running, and Dask's TLS settings if it uses TLS."
         ) from None
     try:
         yield client
@@ -49,28 +51,18 @@ def address_in_file(path: str, seconds: float) -> str:
         if time.monotonic() > deadline:
             raise RunError(
                 f"No scheduler file appeared at {path} in {seconds:g} s. "
-                "Start `dask scheduler --scheduler-file` with that path, or raise --wait."
+                "Start `dask scheduler --scheduler-file` with that path, or raise `wait`."
             )
         time.sleep(0.1)
 
 
 @contextmanager
 def local_workers(workers: int, memory_limit: str | None) -> Iterator[Client]:
-    """Worker processes that share this machine's cores and spill to disk, with every port on loopback."""
-    try:
-        limit = parse_bytes(memory_limit) if memory_limit else "auto"
-    except ValueError:
-        raise InputError(
-            f"--memory-limit takes a size such as 4GB, not {memory_limit!r}."
-        ) from None
-    if isinstance(limit, int) and limit < 500e6:
-        raise InputError(
-            f"A worker needs 500MB just to start, and --memory-limit is {memory_limit}. Raise it."
-        )
+    """Worker processes that share this machine's cores and spill to disk, all on loopback."""
     cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=max(1, CPU_COUNT // workers),
-        memory_limit=limit,
+        memory_limit=_worker_memory(memory_limit) if memory_limit else "auto",
         host=LOOPBACK,
         dashboard_address=f"{LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
@@ -78,12 +70,30 @@ def local_workers(workers: int, memory_limit: str | None) -> Iterator[Client]:
     )
     try:
         with attached(cluster.scheduler_address) as client:
+            client.set_metadata(FIXED_SIZE, True)
             yield client
     finally:
-        # Our own workers hold nothing worth a graceful exit, which would wait for their running tasks.
-        for nanny in cluster.workers.values():
-            with suppress(AttributeError):
-                nanny.auto_restart = False
-                nanny.process.process.kill()
+        for nanny in list(cluster.workers.values()):
+            _kill_worker(nanny)
         with suppress(TimeoutError):
             cluster.close(timeout=1)
+
+
+def _worker_memory(text: str) -> int:
+    try:
+        limit = parse_bytes(text)
+    except ValueError:
+        raise InputError(f"`memory_limit` takes a size such as 4GB, not {text!r}.") from None
+    if limit < 500e6:
+        raise InputError(
+            f"A worker needs 500MB just to start, and `memory_limit` is {text}. Raise it."
+        )
+    return limit
+
+
+def _kill_worker(nanny: Nanny) -> None:
+    """Our workers hold nothing worth a graceful exit, which would wait for their running tasks."""
+    nanny.close_gracefully()  # or it would start another worker
+    if pid := nanny.pid:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(pid).kill()

@@ -4,21 +4,27 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from factorscore.io.files import File
 from factorscore.kernels.jit import needs_compiling
 from factorscore.runtime.graph import Node, PerBlock, tree
 from factorscore.runtime.progress import Progress
 from factorscore.runtime.sums import add_all
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 T = TypeVar("T")
+
+FEWEST_JOBS, MOST_JOBS = 2, 16  # client threads that steer graphs at once
 
 
 class Runtime(ABC):
     """Runs the graphs of one run. Several client threads may call it at once."""
 
     steps_per_trip: int  # merges in each graph of an iterative fit
-    client: Any = None  # the Dask client, on a cluster
+    client: "Client | None" = None
 
     def __init__(self, progress: Progress | None) -> None:
         self.progress = progress or Progress()
@@ -41,28 +47,29 @@ class Runtime(ABC):
     def _values(self, held: list[Any]) -> list[Any]:
         """Wait for results, and bring them here."""
 
-    def check_visible(self, files: Sequence[Any]) -> None:  # noqa: B027
+    def check_visible(self, files: Sequence[File]) -> None:  # noqa: B027
         """Raise unless these files can be seen wherever tasks run."""
 
+    def make_room(self, size: float, most_tasks: int) -> None:  # noqa: B027
+        """Grow, if possible and needed, to hold so many bytes split among at most so many tasks."""
+
     def will_compile(self) -> bool:
+        """Whether the kernels have yet to be compiled wherever tasks run."""
         return needs_compiling()
 
     def spare(self, nodes: Sequence[Node]) -> None:  # noqa: B027
         """Let these kept results outlive the runtime."""
 
     def keep_all(self, *groups: Sequence[Node]) -> list[PerBlock]:
-        """Compute nodes as one graph, and hold their results where they are for as long as the new nodes live."""
+        """Compute nodes as one graph. The results stay where they are while the new nodes live."""
         if self._closed.is_set():
             raise CancelledError
         waiting = [node for group in groups for node in group if node.task is not None]
-        held = dict(zip(waiting, self._start(waiting), strict=True)) if waiting else {}
-        return [
-            PerBlock(
-                Node(node.key, placement=node.placement, held=held[node]) if node in held else node
-                for node in group
-            )
-            for group in groups
-        ]
+        results = self._start(waiting) if waiting else []
+        kept: dict[Node, Node] = {}
+        for node, held in zip(waiting, results, strict=True):
+            kept[node] = Node(node.key, placement=node.placement, held=held)
+        return [PerBlock(kept.get(node, node) for node in group) for group in groups]
 
     def keep(self, nodes: Sequence[Node[T]]) -> PerBlock[T]:
         return self.keep_all(nodes)[0]
@@ -78,11 +85,11 @@ class Runtime(ABC):
         """Add up partial results on the workers, and bring the sum to the client."""
         return self.fetch(tree(add_all, parts, f"{parts[0].key[0]}-sum"))
 
-    def in_background(self, job: Callable[..., T], *args: Any) -> Future[T]:
+    def in_background(self, job: Callable[..., T], *args: object) -> Future[T]:
         """Steer a chain of graphs from another client thread, so that it overlaps with others."""
-        self._jobs = self._jobs or ThreadPoolExecutor(
-            min(max(self.slots(), 2), 16), "factorscore-job"
-        )
+        if self._jobs is None:
+            threads = min(max(self.slots(), FEWEST_JOBS), MOST_JOBS)
+            self._jobs = ThreadPoolExecutor(threads, "factorscore-job")
         return self._jobs.submit(job, *args)
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """Choosing where a run goes."""
 
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from factorscore.runtime.base import Runtime
@@ -16,16 +17,20 @@ WORKER_WAIT = 30.0  # seconds
 def runtime_for(
     client: "Client | None", progress: Progress | None = None, wait: float = WORKER_WAIT
 ) -> Runtime:
-    """The given client's cluster, else the current client's, else this machine's threads."""
-    if client is None and "distributed" in sys.modules:
-        from distributed import default_client
-
-        try:
-            client = default_client()
-        except ValueError:
-            client = None
-    if client is None:
+    """The given client's cluster, else the current client's, else this process's threads."""
+    if "distributed" not in sys.modules:  # so there is no client, and we spare the import
         return Threads(progress)
+    from distributed import default_client, get_worker
+
     from factorscore.runtime.cluster import Cluster
 
-    return Cluster(client, progress, wait)
+    with suppress(ValueError):  # there is no current client
+        client = client or default_client()
+    if client is not None:
+        return Cluster(client, progress, wait)
+    try:
+        worker = get_worker()
+    except ValueError:
+        return Threads(progress)
+    # A run inside a task keeps to its worker's share of the machine.
+    return Threads(progress, worker.state.nthreads, worker.memory_manager.memory_limit)

@@ -1,4 +1,4 @@
-"""Running on a Dask cluster as its guest: nothing of it is changed, and no key of ours outlives the run."""
+"""Running on a Dask cluster as its guest: we change nothing, and no key outlives the run."""
 
 import math
 import threading
@@ -12,141 +12,179 @@ from typing import Any
 
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.utils import key_split
-from distributed import Client, Future, KilledWorker
+from distributed import Client, Future, KilledWorker, get_worker, rejoin, secede
+from distributed.client import FutureCancelledError
 
 from factorscore.errors import InputError, RunError
+from factorscore.io.files import File
 from factorscore.kernels.jit import needs_compiling
 from factorscore.runtime import preflight
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, ancestry, collection_tasks
 from factorscore.runtime.progress import Progress
+from factorscore.runtime.sealing import Sealer
+from factorscore.runtime.workers import Workers
 
 FILES_CHECKED = 8
+CONNECTION_LOST = (
+    "The connection to the scheduler was lost. Check the network and the scheduler, and run "
+    "again: `out` resumes a run."
+)
 
 
 class Cluster(Runtime):
     steps_per_trip = 12
+    client: Client
 
     def __init__(self, client: Client, progress: Progress | None, wait: float) -> None:
         super().__init__(progress)
-        self.client, self._wait = client, wait
+        self.client = client
+        self._workers = Workers(client, self.progress, wait, self._closed)
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
-        self._lock = threading.RLock()
-        self._checked: set[str] = set()
-        self._threads()
+        self._lock = threading.Lock()
+        self._has_seceded = _free_this_thread()
+        try:
+            self._threads()
+        except BaseException:
+            self.close()
+            raise
 
     def slots(self) -> int:
         return len(self._threads())
 
     def memory_for_each(self, tasks: int) -> float:
-        with self._connection():
-            workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
-        busy = min(1, tasks / max(sum(worker["nthreads"] for worker in workers), 1))
-        shares = (
-            (worker["memory_limit"] or math.inf) / math.ceil(worker["nthreads"] * busy)
-            for worker in workers
-        )
-        return min(shares, default=math.inf)
+        with self._reporting():
+            workers = self._workers.current()
+        busy_share = min(1, tasks / sum(worker.threads for worker in workers))
+        return min(worker.memory / math.ceil(worker.threads * busy_share) for worker in workers)
+
+    def make_room(self, size: float, most_tasks: int) -> None:
+        def has_room() -> bool:
+            tasks = min(most_tasks, self.slots())
+            return size / tasks <= self.memory_for_each(tasks)
+
+        if has_room() or size / most_tasks > self.memory_for_each(1):
+            return
+        threads = math.ceil(size / self.memory_for_each(self.slots()))
+        if self.slots() < threads <= most_tasks:
+            with self._reporting():
+                self._workers.grow(threads, has_room)
 
     def will_compile(self) -> bool:
-        with self._connection():
+        with self._reporting():
             return any(self.client.run(needs_compiling, on_error="ignore").values())
 
-    def check_visible(self, files: Sequence[Any]) -> None:
-        sample = list(files[:: max(1, len(files) // FILES_CHECKED)])
-        with self._connection():
-            faults = (
-                self.client.run(preflight.unreadable, sample, on_error="ignore") if sample else {}
-            )
-        for worker, fault in faults.items():
-            if fault:
-                raise InputError(
-                    f"Worker {worker} cannot read {fault}. Put the input where every worker sees it: "
-                    "on a shared disk under the same path, or in an object store."
-                )
+    def check_visible(self, files: Sequence[File]) -> None:
+        if not files:
+            return
+        sealer = Sealer()
+        sample = sealer.dumps(list(files[:: max(1, len(files) // FILES_CHECKED)]))
+        with self._reporting():
+            self._workers.require(sealer.packages)
+            preflight.check_files(self.client, set(self._threads()), sample)
 
     def spare(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
             self._futures.discard(node.held)
 
-    def _threads(self) -> list[str]:
-        """A worker's address for each of its threads. Workers are checked when first seen."""
-        with self._lock, self._connection():
-            workers = self.client.nthreads() or preflight.await_workers(
-                self.client, self._wait, self.progress
-            )
-            if not self._checked.issuperset(workers):
-                preflight.check_software(self.client, self.progress)
-                self._checked.update(workers)
-        return [address for address, threads in sorted(workers.items()) for _ in range(threads)]
-
-    def _start(self, nodes: Sequence[Node]) -> list[Any]:
-        threads, needed = self._threads(), ancestry(nodes)
-        homes: dict[str | None, dict] = defaultdict(dict, {None: collection_tasks(needed)})
-        for node in needed:
-            if node.task is not None:
-                homes[
-                    None
-                    if node.placement is None
-                    else threads[int(node.placement * len(threads) + 1e-9)]
-                ][node.key] = node.task
-        # A home is a preference: a task bound to a worker would wait for ever once that worker is gone.
-        layers = {
-            f"factorscore-{placement}": MaterializedLayer(
-                tasks, {"workers": [placement], "allow_other_workers": True} if placement else None
-            )
-            for placement, tasks in homes.items()
-        }
-        graph = HighLevelGraph(layers, {name: set() for name in layers})
-        with self._lock, self._connection():
-            if self._closed.is_set():
-                raise CancelledError
-            futures = self.client.get(graph, [node.key for node in nodes], sync=False)
-            self._futures.update(futures)
-        return futures
-
-    def _values(self, held: list[Any]) -> list[Any]:
-        with self._connection():
-            for future in held:
-                while not self._is_done(future):
-                    self._threads()  # so that a cluster left with no workers ends the run
-            return self.client.gather(held)
-
-    def _is_done(self, future: Future) -> bool:
-        if self._closed.is_set():
-            raise CancelledError
-        try:
-            future.exception(timeout=1)
-        except TimeoutError:
-            return False
-        return True
-
-    @contextmanager
-    def _connection(self) -> Iterator[None]:
-        lost = RunError(
-            "The connection to the scheduler was lost. Start it again, and rerun; --out resumes a run."
-        )
-        if self.client.status != "running":
-            raise lost
-        try:
-            yield
-        except KilledWorker as error:
-            raise RunError(
-                f"Workers kept dying on the task {key_split(error.task)}, most likely for lack of memory. "
-                "Give them more, or lower --block-entries."
-            ) from None
-        except (InputError, RunError):
-            raise
-        except Exception:
-            time.sleep(
-                0 if self._closed.is_set() else 0.2
-            )  # the client notices a closed connection a moment later
-            if self.client.status != "running":
-                raise lost from None
-            raise
-
     def close(self) -> None:
         super().close()
+        self._workers.release()
         with self._lock:
             for future in list(self._futures):  # a traceback may keep them alive for long
                 future.release()
+        if self._has_seceded:
+            self._has_seceded = False
+            rejoin()
+
+    def _threads(self) -> list[str]:
+        """A worker's address for each of its threads."""
+        with self._reporting():
+            workers = self._workers.current()
+        return [worker.address for worker in workers for _ in range(worker.threads)]
+
+    def _start(self, nodes: Sequence[Node]) -> list[Future]:
+        sealer = Sealer()
+        graph = _placed_graph(ancestry(nodes), self._threads(), sealer)
+        with self._reporting():
+            self._workers.require(sealer.packages)
+            with self._lock:
+                if self._closed.is_set():
+                    raise CancelledError
+                futures = self.client.get(graph, [node.key for node in nodes], sync=False)
+                self._futures.update(futures)
+        return futures
+
+    def _values(self, held: list[Future]) -> list[Any]:
+        with self._reporting():
+            for future in held:
+                while not self._is_done(future):
+                    self._workers.current()  # so that a cluster left with no workers ends the run
+            return self.client.gather(held)
+
+    def _is_done(self, future: Future) -> bool:
+        """Waits a second at most."""
+        if self._closed.is_set():
+            raise CancelledError
+        try:
+            error = future.exception(timeout=1)
+        except TimeoutError:
+            return False
+        if isinstance(error, ImportError):
+            raise RunError(
+                f"A worker lacks a package that this run needs ({error}). "
+                "Install the same packages on every worker."
+            )
+        return True
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Turn the ways in which a cluster fails into short errors."""
+        if self.client.status != "running":
+            raise RunError(CONNECTION_LOST)
+        try:
+            yield
+        except (InputError, RunError):
+            raise
+        except KilledWorker as error:
+            raise RunError(
+                f"Workers kept dying on the task {key_split(error.task)}, most likely for lack of "
+                "memory. Give them more, or lower `block_entries`."
+            ) from None
+        except Exception as error:
+            if self._closed.is_set():
+                raise
+            time.sleep(0.2)  # the client notices a closed connection a moment later
+            if self.client.status != "running" or isinstance(error, FutureCancelledError):
+                raise RunError(CONNECTION_LOST) from None
+            raise
+
+
+def _placed_graph(nodes: Sequence[Node], threads: Sequence[str], sealer: Sealer) -> HighLevelGraph:
+    """A layer for each worker, and one for the tasks that may run anywhere."""
+    anywhere = sealer.collection(collection_tasks(nodes))
+    by_worker: dict[str, dict] = defaultdict(dict)
+    for node in nodes:
+        if node.task is None:
+            continue
+        if node.placement is None:
+            anywhere[node.key] = sealer.task(node.task)
+        else:
+            address = threads[int(node.placement * len(threads) + 1e-9)]
+            by_worker[address][node.key] = sealer.task(node.task)
+    layers = {"factorscore": MaterializedLayer(anywhere)}
+    for address, tasks in by_worker.items():
+        # Only a preference: a task bound to a worker would wait for ever once that one is gone.
+        preference = {"workers": [address], "allow_other_workers": True}
+        layers[f"factorscore-{address}"] = MaterializedLayer(tasks, preference)
+    return HighLevelGraph(layers, {name: set() for name in layers})
+
+
+def _free_this_thread() -> bool:
+    """A run inside a task gives up the task's slot, or its own tasks might never get one."""
+    try:
+        get_worker()
+        secede()
+    except (ValueError, KeyError):  # not in a task, or the task has done so already
+        return False
+    return True

@@ -1,125 +1,160 @@
-"""Checks on a cluster before it gets any task of ours: one from a package that it lacks can shut its workers down."""
+"""Checks on a cluster's software and files, before it gets any task of ours."""
 
+import asyncio
+import pickle
+import sys
 import tempfile
-import time
 import uuid
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from distributed import Client
+from distributed import Client, Worker
 
-from factorscore.errors import RunError
+from factorscore.errors import InputError, RunError
+from factorscore.io.files import File
+from factorscore.io.locations import reporting
 from factorscore.runtime.progress import Progress
 
+# What workers import, by the names that pip knows.
 MUST_MATCH = ("dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy", "sparse")
-MUST_EXIST = ("fsspec", "threadpoolctl")
+MUST_EXIST = ("duckdb", "fsspec", "msgspec", "scikit-network", "threadpoolctl")
 
 
-def await_workers(client: Client, seconds: float, progress: Progress) -> dict[str, int]:
-    """Gives each worker's number of threads."""
-    progress.say(f"Waiting up to {seconds:g} s for a worker")
-    deadline = time.monotonic() + seconds
-    # An adaptive cluster starts a worker only once there is a task.
-    bait = client.submit(time.sleep, 0, key=f"await-workers-{uuid.uuid4().hex}")
-    try:
-        while not (workers := client.nthreads()):
-            if time.monotonic() > deadline:
-                raise RunError(
-                    f"The cluster has had no workers for {seconds:g} s. Start some, or raise --wait."
-                )
-            time.sleep(0.1)
-        return workers
-    finally:
-        bait.release()
+class Software(NamedTuple):
+    versions: dict[str, str]  # of Python and of those packages above that it has
+    source: str | None  # a digest of factorscore's code, if it has that
 
 
-def check_software(client: Client, progress: Progress) -> None:
-    """Refuse a cluster whose libraries differ from ours. Ship factorscore itself if that is all it lacks."""
-    survey, packages = _surveyor(), MUST_MATCH + MUST_EXIST
-    ours = survey(packages)
-    places = {"The scheduler": client.run_on_scheduler(survey, packages)}
-    places |= {
-        f"Worker {at}": found
-        for at, found in client.run(survey, packages, on_error="ignore").items()
-    }
+def check_software(client: Client, workers: Collection[str], progress: Progress) -> None:
+    """Refuse a cluster whose libraries differ from ours. Send factorscore if it lacks only that."""
+    survey = _surveyor()
+    packages = MUST_MATCH + MUST_EXIST
+    ours = Software(*survey(packages))
+    places = {"The scheduler": Software(*client.run_on_scheduler(survey, packages))}
+    answers = client.run(survey, packages, workers=list(workers), on_error="ignore")
+    for address, answer in answers.items():
+        places[f"Worker {address}"] = Software(*answer)
     for place, theirs in places.items():
         _compare(place, ours, theirs)
-    if any(theirs["factorscore"] is None for theirs in places.values()):
+    if any(theirs.source is None for theirs in places.values()):
         progress.say("Sending factorscore to the cluster, which lacks it")
-        _ship(client)
+        _upload(client)
 
 
-def _compare(place: str, ours: dict[str, Any], theirs: dict[str, Any]) -> None:
-    def release(version: str) -> list[str]:
-        return version.split(".")[:2]
+def check_packages(client: Client, workers: Collection[str], packages: Collection[str]) -> None:
+    """Refuse workers that could not open a task, such as one that holds an S3 file system."""
+    answers = client.run(_absent, sorted(packages), workers=list(workers), on_error="ignore")
+    for address, absent in answers.items():
+        if absent:
+            raise RunError(
+                f"Worker {address} lacks {' and '.join(absent)}, which this run needs. "
+                "Install the same packages on every worker."
+            )
 
-    missing = [name for name in MUST_MATCH + MUST_EXIST if theirs[name] is None]
-    other = [
-        name
-        for name in ("python", *MUST_MATCH)
-        if theirs[name] and release(theirs[name]) != release(ours[name])
-    ]
-    if missing or other:
-        faults = [f"lacks {name}" for name in missing] + [
-            f"has {name} {theirs[name]}" for name in other
-        ]
-        wanted = " ".join(f"{name}=={ours[name]}" for name in missing + other)
+
+def check_files(client: Client, workers: Collection[str], pickled_files: bytes) -> None:
+    """Refuse files that a worker does not see as the client does."""
+    errors = client.run(_try_files, pickled_files, workers=list(workers), on_error="ignore")
+    for error in errors.values():
+        if error:
+            raise error
+
+
+def _compare(place: str, ours: Software, theirs: Software) -> None:
+    faults = []
+    wanted = []
+    for name, version in ours.versions.items():
+        if name not in theirs.versions:
+            faults.append(f"lacks {name}")
+        elif name not in MUST_EXIST and _release(theirs.versions[name]) != _release(version):
+            faults.append(f"has {name} {theirs.versions[name]}")
+        else:
+            continue
+        wanted.append(f"{name}=={version}")
+    if faults:
         raise RunError(
-            f"{place} {' and '.join(faults)}. Install this client's versions there: {wanted}"
+            f"{place} {' and '.join(faults)}. "
+            f"Install this client's versions there: {' '.join(wanted)}"
         )
-    if theirs["factorscore"] not in (None, ours["factorscore"]):
+    if theirs.source not in (None, ours.source):
         raise RunError(
-            f"{place} has another version of factorscore than this client. Install the same one there, "
-            "or, if an earlier run sent it, restart the scheduler and workers."
+            f"{place} has another version of factorscore than this client. Install the same one "
+            "there, or, if an earlier run sent it, restart the scheduler and workers."
         )
 
 
-def _surveyor() -> Callable[[Sequence[str]], dict[str, Any]]:
-    def survey(packages: Sequence[str]) -> dict[str, Any]:
-        """Nested, and using no global name, so that it is sent whole and runs where factorscore is absent."""
+def _release(version: str) -> list[str]:
+    return version.split(".")[:2]
+
+
+def _surveyor() -> Callable[[Sequence[str]], tuple]:
+    """A nested function that uses no global is sent whole, and runs without factorscore."""
+
+    def survey(packages: Sequence[str]) -> tuple:
+        import contextlib
         import hashlib
         import platform
         from importlib import metadata, resources, util
+        from importlib.resources.abc import Traversable
 
-        def digest(folder: Any) -> str:
-            items = sorted(folder.iterdir(), key=lambda item: item.name)
-            code = [item.read_text("utf-8") for item in items if item.name.endswith(".py")]
-            below = [
-                digest(item)
-                for item in items
-                if item.is_dir() and item.joinpath("__init__.py").is_file()
-            ]
-            return hashlib.sha256("".join(code + below).encode()).hexdigest()
+        def digest(folder: Traversable) -> str:
+            texts = []
+            for item in sorted(folder.iterdir(), key=lambda item: item.name):
+                if item.name.endswith(".py"):
+                    texts.append(item.read_text("utf-8"))
+                elif item.is_dir() and item.joinpath("__init__.py").is_file():
+                    texts.append(digest(item))
+            return hashlib.sha256("".join(texts).encode()).hexdigest()
 
-        found: dict[str, Any] = {
-            name: metadata.version(name) if util.find_spec(name) else None for name in packages
-        }
-        ours = util.find_spec("factorscore")
-        code = digest(resources.files("factorscore")) if ours and ours.origin else None
-        return found | {"python": platform.python_version(), "factorscore": code}
+        versions = {"python": platform.python_version()}
+        for name in packages:
+            with contextlib.suppress(metadata.PackageNotFoundError):
+                versions[name] = metadata.version(name)
+        found = util.find_spec("factorscore")
+        if found is None or found.origin is None:
+            return versions, None
+        return versions, digest(resources.files("factorscore"))
 
     return survey
 
 
-def _ship(client: Client) -> None:
+def _upload(client: Client) -> None:
+    """It reaches the scheduler, the workers, and those that join later."""
     package = Path(__file__).parents[1]
     with tempfile.TemporaryDirectory() as folder:
-        archive = Path(folder, f"factorscore-{uuid.uuid4().hex[:8]}.zip")
-        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as target:
-            for source in package.rglob("*.py"):
-                target.write(source, source.relative_to(package.parent))
-        client.upload_file(
-            str(archive)
-        )  # reaches the scheduler, the workers, and those that join later
+        path = Path(folder, f"factorscore-{uuid.uuid4().hex[:8]}.zip")
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for file in package.rglob("*"):
+                name = file.relative_to(package.parent)
+                if file.is_file() and "__pycache__" not in name.parts:
+                    archive.write(file, name)
+        client.upload_file(str(path))
 
 
-def unreadable(files: Sequence[Any]) -> str | None:
-    """On a worker: the first of these files that it does not see as the client does, and why."""
-    for file in files:
-        try:
-            file.check_visible()
-        except Exception as error:  # each file system has its own; its text may hold credentials
-            return f"{file} ({error if isinstance(error, ImportError) else type(error).__name__})"
+def _absent(packages: Sequence[str]) -> list[str]:
+    return [name for name in packages if name not in sys.modules and not find_spec(name)]
+
+
+async def _try_files(pickled_files: bytes, dask_worker: Worker) -> Exception | None:
+    """Gives the error and does not raise it, for Dask would then log the arguments."""
+    try:
+        # On a thread, since a slow store must not hold up the worker's heartbeat.
+        await asyncio.to_thread(_open_files, pickled_files, dask_worker.address)
+    except (InputError, RunError) as error:
+        return type(error)(str(error))
     return None
+
+
+def _open_files(pickled_files: bytes, address: str) -> None:
+    with reporting(f"Worker {address} cannot open the files' store", "Install what it lacks."):
+        files: list[File] = pickle.loads(pickled_files)
+    mend = (
+        "Put it where every worker sees it: on a shared disk under the same path, "
+        "or in an object store that they have credentials for."
+    )
+    for file in files:
+        with reporting(f"Worker {address} cannot read {file}", mend):
+            file.check_visible()

@@ -12,13 +12,14 @@ class Step:
     """A piece of work in some parts. Any thread may report on it."""
 
     def __init__(self, progress: "Progress", label: str) -> None:
-        self._progress, self._label = progress, label
-        self._started = self._spoke = time.monotonic()
+        self._progress = progress
+        self._label = label
+        self._started = self._last_note = time.monotonic()
 
     def note(self, words: str) -> None:
         """Say in a few words how far it has come."""
-        if time.monotonic() - self._spoke > QUIET_SECONDS:
-            self._spoke = time.monotonic()
+        if time.monotonic() - self._last_note > QUIET_SECONDS:
+            self._last_note = time.monotonic()
             self._progress.say(f"{self._label}: {words}")
 
     def advance(self, parts: int = 1) -> None:

@@ -6,9 +6,6 @@ import json
 import zipfile
 from pathlib import Path
 
-import numpy as np
-import scipy.sparse as sp
-
 from factorscore.corpus.blocks import Blocks
 from factorscore.models.fits import Factors, Fit, Summary
 from factorscore.pipeline.fitting import Checkpoints
@@ -16,6 +13,7 @@ from factorscore.pipeline.settings import Settings
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, call, each
 from factorscore.store.folder import Folder
+from factorscore.store.packing import pack_fit, unpack_fit
 from factorscore.store.writing import storing
 
 PIECE_BYTES = 8_000_000  # Dask warns of a graph of over 10 MB
@@ -64,11 +62,11 @@ class StoredFits(Checkpoints):
         for start in range(0, len(packed), PIECE_BYTES):
             piece = packed[start : start + PIECE_BYTES]
             pieces += self._runtime.keep([call(bytes, piece, name="fit", placement=placement)])
-        return self._runtime.keep([call(_unpack_fit, pieces, placement=placement)])[0]
+        return self._runtime.keep([call(unpack_fit, pieces, placement=placement)])[0]
 
     def save(self, name: str, fit: Fit) -> None:
         stem = f"{self._run}/fits/{self._key}-{name}"
-        for block, packed in enumerate(map(self._runtime.fetch, each(_pack_fit, fit.factors))):
+        for block, packed in enumerate(map(self._runtime.fetch, each(pack_fit, fit.factors))):
             self._write(f"{stem}-{block}.npz", packed)
         self._write(f"{stem}.json", json.dumps(fit.summary.to_dict()).encode())
 
@@ -85,30 +83,3 @@ def _key(blocks: Blocks, settings: Settings) -> str:
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
-
-
-def _pack_fit(factors: Factors) -> bytes:
-    arrays = {
-        name: value
-        for name in ("counted", "mean", "owned")
-        if (value := getattr(factors, name)) is not None
-    }
-    for name, matrix in (("W", factors.W), ("H", factors.H)):
-        arrays |= {
-            f"{name}_{part}": np.asarray(getattr(matrix, part))
-            for part in ("data", "indices", "indptr", "shape")
-        }
-    np.savez(stream := io.BytesIO(), **arrays)
-    return stream.getvalue()
-
-
-def _unpack_fit(pieces: list[bytes]) -> Factors:
-    with np.load(io.BytesIO(b"".join(pieces))) as arrays:
-        W, H = (
-            sp.csr_array(
-                tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr")),
-                tuple(arrays[f"{name}_shape"]),
-            )
-            for name in "WH"
-        )
-        return Factors(W, H, arrays["counted"], arrays.get("mean"), arrays.get("owned"))
