@@ -8,7 +8,7 @@ import pytest
 from support import noisy_blocks, small_estate, usage_of_matrix, write_corpus
 
 import factorscore as fs
-from factorscore.models.nmf import block_programs
+from factorscore.models.nmf import block_programs, large_program
 from factorscore.pipeline import choice
 
 
@@ -23,10 +23,8 @@ def chosen_k(X, **options):
 
 
 def test_auto_finds_the_planted_k():
-    assert (
-        sum(chosen_k(noisy_blocks(k, seed)) == k for k in (4, 12, 25) for seed in range(1000, 1010))
-        >= 27
-    )
+    for k in (4, 12, 25):
+        assert [chosen_k(noisy_blocks(k, seed)) for seed in range(1000, 1010)] == [k] * 10
 
 
 def test_auto_works_on_blocks():
@@ -59,6 +57,38 @@ def test_each_program_gets_its_own_k(monkeypatch, large, block_entries):
         "K5": 5,
     }
     assert round_.auc > 0.9 and round_.stability > 0.95 and round_.distinctness < 0.3
+
+
+@pytest.mark.parametrize("block_entries", [10**6, 3000], ids=["large", "cut"])
+def test_a_large_program_gets_all_its_factors(monkeypatch, block_entries):
+    monkeypatch.setattr(block_programs, "LARGE_PROGRAM", 40)
+    usage = usage_of_matrix(np.kron(np.eye(140), np.ones((6, 6))))
+    corpus = fs.read_corpus(usage, block_entries=block_entries)
+    result = fs.score(corpus, [(1, "per-program")])
+    assert result.rounds[0].factors == 140 and "cap" not in str(result)
+
+
+def test_a_program_that_meets_the_cap_says_so(monkeypatch):
+    monkeypatch.setattr(block_programs, "LARGE_PROGRAM", 40)
+    monkeypatch.setattr(large_program, "MOST_FACTORS", 4)
+    result = fs.score(usage_of_matrix(noisy_blocks(8, seed=0)), [(1, "per-program")])
+    assert result.rounds[0].factors == 4 and "A program met the cap" in str(result)
+
+
+def test_a_large_program_is_fitted_on_its_own_rows_and_columns_alone(monkeypatch):
+    """Otherwise the cost is quadratic in the number of large programs."""
+    shapes, run_here = set(), block_programs.run_here
+
+    def recording(chain, block):
+        shapes.add(block.X.shape)
+        return run_here(chain, block)
+
+    monkeypatch.setattr(block_programs, "LARGE_PROGRAM", 40)
+    monkeypatch.setattr(block_programs, "run_here", recording)
+    X = noisy_blocks(5, seed=0)
+    usage = pd.concat(usage_of_matrix(X).assign(program=name) for name in "ABC")
+    assert fs.score(usage, [(1, "per-program")]).rounds[0].factors == 15
+    assert (np.array(list(shapes)) <= X.shape).all() and shapes
 
 
 def test_per_program_may_come_first_and_twice(estate):

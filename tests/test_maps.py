@@ -1,5 +1,7 @@
 """Planted groups lie apart in every kind of map."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,6 +52,14 @@ def test_too_many_points_are_sampled_by_seed(stored, monkeypatch):
         and first.points.equals(again.points)
     )
     assert set(first.points["name"]) != set(other.points["name"])
+
+
+def test_any_name_makes_valid_svg(tmp_path):
+    fields = ["A\ufffe", "B\uffff", "C\x01", "<D>&", "$E$"]
+    usage = usage_of([("G", f"P{i}", field) for i in range(4) for field in fields[i % 2 :]])
+    fs.plot(fs.make_map(fs.score(usage, [(2, 2)]), "fields"), tmp_path / "map.svg")
+    assert ElementTree.parse(tmp_path / "map.svg").getroot().tag.endswith("svg")
+    assert "A\\ufffe" in (tmp_path / "map.svg").read_text()
 
 
 def test_the_command_writes_a_picture_and_a_table(cli, stored, tmp_path):

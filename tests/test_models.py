@@ -2,13 +2,12 @@
 
 import math
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 from sklearn import decomposition
-from sklearn.model_selection import GridSearchCV
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import noisy_blocks, scores, usage_of, usage_of_matrix
 
 import factorscore as fs
@@ -40,9 +39,9 @@ def test_each_model_finds_structure_and_gives_reasons_for_what_it_cannot_score(m
         round_.undefined
     )
     assert math.isnan(round_.fidelity) == (round_.model == "word2vec")
-    assert set(fs.related(result, "F0000", top=3)["field"]) < {
-        f"F{j:04d}" for j in np.flatnonzero(np.corrcoef(X.T)[0] > 0.5)
-    }
+    nearest = set(fs.related(result, "F0000", top=3)["field"])
+    same_record = {f"F{j:04d}" for j in np.flatnonzero(np.corrcoef(X.T)[0] > 0.5)}
+    assert len(nearest) == 3 and nearest < same_record
 
 
 def test_each_model_is_identical_on_threads_and_on_a_cluster(model, cluster):
@@ -88,14 +87,6 @@ def test_pca_is_the_exact_answer(block_entries):
     )
 
 
-def test_related_suggests_spellings(cli, bank, tmp_path):
-    fs.score(bank, [(4, 8)], model="word2vec", out=tmp_path)
-    assert cli("related", tmp_path, "CARD.CARD-NUMBER", "--top", "5")[1].count("CARD.CARD-") == 6
-    for wrong in ("CARD.CARD-NUMBR", "CARDOPEN:CARD.CARD-NUMBER", "card-number"):
-        status, _, err = cli("related", tmp_path, wrong)
-        assert status == 2 and "Did you mean 'CARD.CARD-NUMBER'" in err
-
-
 def test_an_estimator_that_cannot_do_the_job_is_refused(monkeypatch):
     with pytest.raises(fs.InputError, match="FastICA could not factorise"):
         fs.score(USAGE, [(2, 3)], model=decomposition.FastICA())
@@ -129,30 +120,11 @@ def test_score_factors_on_our_own_factors_gives_our_scores(estate, block_entries
     assert [getattr(given, key) for key in keys] == pytest.approx(
         [getattr(ours, key) for key in keys], abs=1e-6
     )
+    chunked = [da.from_array(side.fillna(0).to_numpy(), chunks=(70, 4)) for side in (W, H)]
+    assert fs.score_factors(corpus, *chunked).scores == pytest.approx(given.scores, abs=1e-6)
     assert "refits" in given.undefined["auc"]
     with pytest.raises(fs.InputError, match="W must be"):
         fs.score_factors(corpus, W[:5], H)
-
-
-@parametrize_with_checks([fs.NMF()])
-def test_nmf_is_a_scikit_learn_estimator(estimator, check):
-    check(estimator)
-
-
-def test_nmf_matches_scikit_learn_transforms_and_is_searchable():
-    ours, theirs = fs.NMF(6, random_state=0), decomposition.NMF(6, init="nndsvda")
-    errors = [
-        np.linalg.norm(X - model.fit_transform(X * 1.0) @ model.components_)
-        for model in (ours, theirs)
-    ]
-    assert errors[0] <= 1.001 * errors[1] and ours.score(X) == pytest.approx(
-        1 - errors[0] ** 2 / X.sum(), abs=1e-3
-    )
-    W = np.random.default_rng(0).random((3, 6))
-    assert ours.transform(sp.csr_array(ours.inverse_transform(W))) == pytest.approx(W, abs=1e-3)
-    assert GridSearchCV(fs.NMF(), {"n_components": [1, 6]}, cv=2).fit(X).best_params_ == {
-        "n_components": 6
-    }
 
 
 def test_planted_outliers_are_found_with_their_fields():

@@ -1,6 +1,7 @@
 """The mathematics of the fit, and what may not change it."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import dask
 import numpy as np
@@ -17,6 +18,7 @@ from factorscore.kernels.hashing import salt
 from factorscore.models.base import Shape
 from factorscore.models.nmf.descent import UpdateW
 from factorscore.models.nmf.model import Nmf
+from factorscore.models.nmf.reseeding import find_surplus
 from factorscore.models.views import View
 from factorscore.runtime.stages import Done
 from factorscore.runtime.sums import add_all, join_subtotals
@@ -91,6 +93,28 @@ def test_order_repeats_files_and_threads_change_nothing(tmp_path, block_entries)
     for i in range(7):
         messy.iloc[i::7].to_parquet(tmp_path / f"part{i}.parquet")
     assert scored(usage) == scored(tmp_path, classes.iloc[::-1], threads=1)
+
+
+@pytest.mark.parametrize("block_entries", [10**6, 700])
+@pytest.mark.parametrize("k", [30, "per-program"])
+def test_thirty_equal_blocks_give_thirty_exact_factors(k, block_entries):
+    """Their singular values are equal, so the start mixes them and factors must be reseeded."""
+    path = Path(__file__).parent / "data" / "equal-blocks.csv"
+    round_ = fs.score(fs.read_corpus(path, block_entries=block_entries), [(1, k)]).rounds[0]
+    assert round_.factors == 30 and round_.converged
+    assert (round_.fidelity, round_.stability) == pytest.approx((0, 1), abs=1e-3)
+
+
+@given(st.integers(0, 2**32))
+def test_freeing_dead_and_duplicate_factors_keeps_the_product(seed):
+    rng = np.random.default_rng(seed)
+    W, H = (rng.random((40, 6)) * (rng.random((40, 6)) < 0.4) for _ in range(2))
+    W[:, 1], H[:, 3], W[:, 5] = 2 * W[:, 0], H[:, 2] / 3, 0
+    surplus = find_surplus(W.T @ W, H.T @ H)
+    assert surplus.free.tolist() == [1, 3, 5]
+    new_W, new_H = W @ surplus.W_map, H @ surplus.H_map
+    assert new_W @ new_H.T == pytest.approx(W @ H.T, abs=1e-5)
+    assert not new_W[:, surplus.free].any() and not new_H[:, surplus.free].any()
 
 
 def test_another_seed_hides_other_cells(estate):

@@ -15,7 +15,8 @@ from factorscore.kernels.rows import Rows
 from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Peaks, Summary
 from factorscore.models.linalg.problem import Problem
-from factorscore.models.nmf.schedule import Schedule
+from factorscore.models.nmf.reseeding import Seed, Surplus, find_seeds, find_surplus, mapped, seeded
+from factorscore.models.nmf.schedule import COARSE_GAIN, Schedule
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage, StageFrom
 from factorscore.runtime.sums import Largest, add
@@ -30,6 +31,7 @@ class Loadings(NamedTuple):
 class Iterate(Sized):
     """A block's state."""
 
+    block: int  # any number that tells it from the other blocks
     problem: Problem
     latest: Loadings
     before: Loadings  # to go back to, if the latest iteration is rejected
@@ -43,6 +45,7 @@ class Descent(Sized):
     shared_H: sp.csr_array
     H_gram: np.ndarray
     peaks: Peaks
+    W_gram: np.ndarray | None = None  # not known before the first iteration
 
     @property
     def k(self) -> int:
@@ -65,6 +68,11 @@ class Descent(Sized):
         schedule = self.schedule
         if schedule.is_over():
             return _FinishNmf(Summary(schedule.iterations, schedule.has_settled()), self)
+        if self.W_gram is not None and schedule.may_reseed():
+            surplus = find_surplus(self.W_gram, self.H_gram)
+            if surplus:
+                schedule = replace(schedule, reseeded_at=schedule.explained[-1])
+                return _FindSeeds(replace(self, schedule=schedule), surplus)
         return UpdateW(replace(self, schedule=schedule.for_next_iteration()))
 
 
@@ -89,7 +97,8 @@ class UpdateW(Stage[Iterate, Iterate, WProducts]):
         before, gram = descent.accepted(state), descent.H_gram.astype(np.float32)
         step = descent.step(descent.peaks.W, problem.rows.scale)
         W, _ = update(problem.X, problem.XT, descent.block_H(state), gram, before.W, step)
-        return Iterate(problem, Loadings(W, before.H), before), self.products(problem, W)
+        state = replace(state, latest=Loadings(W, before.H), before=before)
+        return state, self.products(problem, W)
 
     def products(self, problem: Problem, W: Rows) -> WProducts:
         k, shared_columns = self.descent.k, self.descent.shared_H.shape[0]
@@ -100,13 +109,51 @@ class UpdateW(Stage[Iterate, Iterate, WProducts]):
         return WProducts(gram, Largest(peaks), XtW.matrix(k))
 
     def advance(self, total: WProducts) -> StageFrom[Iterate]:
-        return after_W(self.descent, total, self.descent.shared_H)
+        return _after_W(self.descent, total, self.descent.shared_H)
 
     def status(self) -> str:
         return f"iteration {self.descent.schedule.iterations + 1}"
 
 
-def after_W(descent: Descent, total: WProducts, shared_H: sp.csr_array) -> StageFrom[Iterate]:
+@dataclass(frozen=True)
+class _FindSeeds(Stage[Iterate, Iterate, list[Seed]]):
+    descent: Descent
+    surplus: Surplus
+
+    def work(self, state: Iterate) -> tuple[Iterate, list[Seed]]:
+        k, problem = self.descent.k, state.problem
+        X = problem.X.matrix(problem.XT.height)
+        W, H = self.descent.accepted(state).W.matrix(k), self.descent.block_H(state).matrix(k)
+        return state, find_seeds(X, W, H, state.block, len(self.surplus.free))
+
+    def advance(self, total: list[Seed]) -> StageFrom[Iterate]:
+        least = COARSE_GAIN * self.descent.schedule.explained[-1] / self.descent.k
+        seeds = sorted((seed for seed in total if seed.unexplained > least), reverse=True)
+        if not seeds:
+            return self.descent.next_stage()
+        return _Reseed(self.descent, self.surplus, seeds[: len(self.surplus.free)])
+
+
+@dataclass(frozen=True)
+class _Reseed(UpdateW):
+    """In place of an update of W. The update of H that follows fits the seeds, or is rejected."""
+
+    surplus: Surplus
+    seeds: list[Seed]
+
+    def work(self, state: Iterate) -> tuple[Iterate, WProducts]:
+        before = self.descent.accepted(state)
+        W = seeded(before.W, self.surplus, self.seeds, state.block)
+        latest = Loadings(W, mapped(before.H, self.surplus.H_map))
+        return replace(state, latest=latest, before=before), self.products(state.problem, W)
+
+    def advance(self, total: WProducts) -> StageFrom[Iterate]:
+        descent = self.descent
+        shared_H = mapped(Rows.of(descent.shared_H), self.surplus.H_map).matrix(descent.k)
+        return _after_W(descent, total, shared_H)
+
+
+def _after_W(descent: Descent, total: WProducts, shared_H: sp.csr_array) -> StageFrom[Iterate]:
     """Update the shared rows of H, and go on to the private ones."""
     products = None
     if total.XtW is not None:
@@ -136,7 +183,7 @@ class _UpdateH(Stage[Iterate, Iterate, HProducts]):
         problem, (W, H) = state.problem, state.latest
         step = self.descent.step(self.descent.peaks.H, problem.private_scale)
         H, slack = update(problem.XT, problem.X, W, self.W_gram.astype(np.float32), H, step)
-        return Iterate(problem, Loadings(W, H), state.before), _H_products(H, step, slack)
+        return replace(state, latest=Loadings(W, H)), _H_products(H, step, slack)
 
     def advance(self, total: HProducts) -> StageFrom[Iterate]:
         total = add(total, self.shared_products)
@@ -145,7 +192,7 @@ class _UpdateH(Stage[Iterate, Iterate, HProducts]):
         if schedule.rejected:
             return replace(self.descent, schedule=schedule).next_stage()
         peaks = Peaks(self.W_peaks, total.peaks.value)
-        return Descent(schedule, self.shared_H, total.gram, peaks).next_stage()
+        return Descent(schedule, self.shared_H, total.gram, peaks, self.W_gram).next_stage()
 
     def status(self) -> str:
         return UpdateW(self.descent).status()

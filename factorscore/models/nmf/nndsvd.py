@@ -57,6 +57,7 @@ class NmfStarts(NmfStart):
 
 @dataclass(frozen=True)
 class _SingularVectors(Sized):
+    block: int
     problem: Problem
     U: np.ndarray
     V: np.ndarray  # Xᵀ U, for the private columns
@@ -89,7 +90,8 @@ class _MeasureHalves(Stage[Basis, _SingularVectors, _BothSides]):
         problem, U = state.problem, state.Y @ self.rotation
         V = times_dense(problem.private_XT, U)
         halves = _BothSides(_Halves.of(U, problem.rows.scale), _Halves.of(V, problem.private_scale))
-        return _SingularVectors(problem, U, V), halves
+        block = int(state.row_hash.max(initial=0))
+        return _SingularVectors(block, problem, U, V), halves
 
     def advance(self, total: _BothSides) -> StageFrom[_SingularVectors]:
         unscaled = np.ones(len(self.shared.numbers), np.float32)
@@ -119,7 +121,7 @@ class _TakeHalves(Stage[_SingularVectors, Iterate, np.ndarray]):
             H=large_parts(state.V, self.H_gain, floor.H, problem.private_scale),
         )
         gram, _ = gram_and_peaks(start.H, problem.private_scale, len(self.H_gain))
-        return Iterate(problem, start, start), gram
+        return Iterate(state.block, problem, start, start), gram
 
     def advance(self, total: np.ndarray) -> StageFrom[Iterate]:
         unscaled = np.ones(self.shared_H.shape[0], np.float32)

@@ -22,6 +22,7 @@ class Schedule:
     explained: tuple[float, ...] = ()  # ‖X‖² − ‖X − W H‖², after each accepted iteration
     fine_from: int | None = None  # the iteration at which the fine phase began
     rejected: bool = False  # the blocks' last iteration raised the loss, and is to be undone
+    reseeded_at: float = 0.0  # how much was explained when wasted factors were last started again
 
     @property
     def iterations(self) -> int:
@@ -59,6 +60,12 @@ class Schedule:
 
     def has_time_for_coarse_steps(self) -> bool:
         return self.iterations < self.max_iter - FINE_WINDOW - 1
+
+    def may_reseed(self) -> bool:
+        """At the end of the coarse phase, for as long as each attempt gains something."""
+        if not (self.is_coarse and self.has_settled() and self.has_time_for_coarse_steps()):
+            return False
+        return self.explained[-1] - self.reseeded_at > COARSE_GAIN * self.explained[-1]
 
     def for_next_iteration(self) -> "Schedule":
         if self.is_coarse and (self.has_settled() or not self.has_time_for_coarse_steps()):
