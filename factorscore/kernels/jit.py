@@ -26,6 +26,11 @@ def helper(function: Callable[P, R]) -> Callable[P, R]:
     return _compiler(no_cpython_wrapper=True)(function)
 
 
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """A helper for inner loops, where a call would count references to each of its arrays."""
+    return _compiler(no_cpython_wrapper=True, forceinline=True)(function)
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that Python calls. It sees its arrays read-only.
 
