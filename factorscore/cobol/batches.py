@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from factorscore.cobol.caches import remembered
 from factorscore.cobol.facts import FileFacts
 from factorscore.cobol.options import Options
 from factorscore.cobol.reading import read_file
@@ -97,7 +97,7 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@lru_cache(maxsize=1)
+@remembered(1)
 def _library(listing: Path, encoding: str) -> Library:
     """Each run lists the tree under a new name, so a worker never keeps an outdated library."""
     return Library(msgspec.json.decode(listing.read_bytes(), type=list[SourceFile]), encoding)

@@ -78,7 +78,7 @@ class View(NamedTuple):
     area: int
     first: int
     last: int
-    offset: int
+    item: str
     size: int
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import loky
 
+from factorscore.cobol.caches import forget_all
 from factorscore.errors import RunError
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import call
@@ -56,7 +57,12 @@ class Tasks:
 @contextmanager
 def tasks_on(runtime: Runtime, size: int) -> Iterator[Tasks]:
     if runtime.client is not None or runtime.slots() == 1 or size < PROCESSES_FROM:
-        yield Tasks(runtime, None)
+        try:
+            yield Tasks(runtime, None)
+        finally:
+            forget_all()
+        if runtime.client is not None:
+            runtime.client.run(forget_all, on_error="ignore")
         return
     pool = loky.ProcessPoolExecutor(runtime.slots())
     try:

@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
+from factorscore.cobol.caches import remembered
 from factorscore.cobol.data.pictures import USAGES
 from factorscore.cobol.reserved import RESERVED
 from factorscore.cobol.source.text import LITERAL, QUOTES, WORD, is_number
@@ -17,7 +17,7 @@ _TOKEN = re.compile(
 )
 _WORD = re.compile(WORD)
 _NOISE = {"IS", "ARE", "ON", "BY", "TO", "AS", "KEY", "ALL"}
-_FLAGS = {"GLOBAL", "EXTERNAL", "SEPARATE", "SYNC", "SYNCHRONIZED", "TYPEDEF", "CONSTANT"}
+_FLAGS = {"GLOBAL", "EXTERNAL", "SEPARATE", "SYNC", "SYNCHRONIZED", "TYPEDEF", "CONSTANT", "ANY"}
 _CLAUSES = {"PIC", "PICTURE", "REDEFINES", "OCCURS", "VALUE", "VALUES", "USAGE", "FILLER"}
 _SCREEN_CLAUSES = {"LINE", "COL", "COLUMN", "BLANK", "FROM", "USING", "TO", "ERASE", "TYPE"}
 _NOT_NAMES = _CLAUSES | _SCREEN_CLAUSES | {"DISPLAY", "BINARY", "SIGN", "COMP", "COMP-3"}
@@ -81,7 +81,7 @@ def is_name(token: str) -> bool:
     )
 
 
-@lru_cache(maxsize=65536)
+@remembered(32768)
 def parse_sentence(sentence: str) -> list[Declaration]:
     """Most often one declaration, but more where periods are missing."""
     reader = _Reader(_TOKEN.findall(sentence))

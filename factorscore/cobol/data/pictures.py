@@ -1,7 +1,8 @@
 """How many bytes an elementary item takes, by IBM Enterprise COBOL's rules."""
 
 import re
-from functools import lru_cache
+
+from factorscore.cobol.caches import remembered
 
 _SYMBOL = re.compile(r"(.)(?:\((\d{1,10})\))?")
 
@@ -39,7 +40,7 @@ USAGES |= {
 ALIGNED = {"BINARY", "COMP-5", *SIZES}  # by SYNCHRONIZED
 
 
-@lru_cache(maxsize=4096)
+@remembered(4096)
 def size_of(picture: str | None, usage: str, separate_sign: bool) -> int:
     if usage in SIZES:
         return SIZES[usage]

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
+from factorscore.cobol.caches import remembered
 from factorscore.cobol.data.entries import Entry, Name
 from factorscore.cobol.data.pictures import ALIGNED, size_of
 from factorscore.cobol.data.runs import Placed, Run
@@ -61,7 +61,7 @@ class Record:
 Symbols = tuple[tuple[str, "str | Item"], ...]  # constants' values, and items that others are like
 
 
-@lru_cache(maxsize=4096)
+@remembered(2048)
 def lay_out(runs: tuple[Run, ...], symbols: Symbols, context: int) -> Record:
     """`context` is a digest of what the symbols stand for."""
     builder = _Builder(digest(context, *(run.key for run in runs)), dict(symbols))
@@ -134,7 +134,8 @@ class _Builder:
             item.offset = offset
             item.size = self._place_children(item, separate_sign) - offset
         else:
-            item.size = size_of(self._picture(entry), item.usage, separate_sign)
+            if "ANY" not in entry.flags:  # ANY LENGTH
+                item.size = size_of(self._picture(entry), item.usage, separate_sign)
             item.offset = offset + -offset % _alignment(item)
             fields.append(item)
         item.last = len(fields)
@@ -175,12 +176,10 @@ class _Builder:
 
 
 def _alignment(item: Item) -> int:
-    flags = item.entry.flags
-    if flags and item.usage in ALIGNED and ("SYNC" in flags or "SYNCHRONIZED" in flags):
-        return (
-            max(item.size, 1) if item.usage not in ("BINARY", "COMP-5") else min(item.size, 4) or 1
-        )
-    return 1
+    if item.usage not in ALIGNED or item.entry.flags.isdisjoint(("SYNC", "SYNCHRONIZED")):
+        return 1
+    is_binary = item.usage in ("BINARY", "COMP-5")  # which need a fullword at most
+    return max(min(item.size, 4) if is_binary else item.size, 1)
 
 
 def _rows(record: Record) -> list[FieldRow]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
+from factorscore.cobol.caches import remembered
 from factorscore.cobol.data.entries import Declaration, Entry, parse_sentence
 from factorscore.cobol.digests import digest
 from factorscore.cobol.source.text import LITERAL, UNDECODED, Piece, is_number
@@ -120,4 +120,4 @@ def _parse(piece: Piece) -> Parsed:
     return Parsed(parts, unfinished)
 
 
-_parse_copybook = lru_cache(maxsize=2048)(_parse)
+_parse_copybook = remembered(2048)(_parse)

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from heapq import nsmallest
+from itertools import combinations, product
+from typing import NamedTuple
 
 from factorscore.cobol.datasets import Dataset, Datasets
 from factorscore.cobol.estate import Estate, Program
@@ -17,8 +19,9 @@ MOST_COMPARED = 24  # of a channel's layouts, so that the work grows no faster t
 @dataclass
 class _Channel:
     is_doubtful: bool = False  # only its name says that it is one file
-    users: dict[Window, set[Program]] = field(default_factory=dict)
-    callee: Window | None = None
+    users: dict[Window, set[str]] = field(default_factory=dict)
+    parameter: Window | None = None
+    callee: str = ""
 
     def layouts_of_one_program(self) -> Iterator[list[Window]]:
         by_program = defaultdict(list)
@@ -26,6 +29,14 @@ class _Channel:
             for program in programs:
                 by_program[program].append(window)
         return (windows for windows in by_program.values() if len(windows) > 1)
+
+
+class _Overlay(NamedTuple):
+    one: Window
+    other: Window
+    by_name: bool
+    one_program: str
+    other_program: str
 
 
 class Channels:
@@ -38,7 +49,7 @@ class Channels:
         for program in estate.programs:
             for view in program.facts.views:
                 fields = range(view.first, view.last)
-                window = windows.of(program.source, view.area, fields, view.size)
+                window = windows.of(program.source, view.area, fields, view)
                 if view.kind in ("call", "commarea"):
                     self._add_argument(program, view, window)
                 else:
@@ -55,20 +66,20 @@ class Channels:
             if dataset.is_certain or not dataset.is_generic:
                 channel = self._channels[reason, dataset.name]
                 channel.is_doubtful = dataset.is_generic
-                channel.users.setdefault(window, set()).add(program)
+                channel.users.setdefault(window, set()).add(program.name)
 
     def _add_argument(self, program: Program, view: View, window: Window) -> None:
         callee = program if view.side == Side.CALLEE else self._estate.callee(view.name, program)
         if callee is None:
             return
-        name = callee.name
+        name = callee.prefix + callee.name
         if view.name in callee.facts.entries:
             name = view.name
         channel = self._channels[view.kind, f"{name}({view.slot + 1})"]
         if view.side == Side.CALLEE:
-            channel.callee = window
+            channel.parameter, channel.callee = window, callee.name
         else:
-            channel.users.setdefault(window, set()).add(program)
+            channel.users.setdefault(window, set()).add(program.name)
 
     def pairs(self, reasons: tuple[str, ...]) -> Iterator[Pair]:
         for (reason, name), channel in sorted(self._channels.items()):
@@ -76,33 +87,42 @@ class Channels:
                 continue
             is_call = reason in ("call", "commarea")
             evidence = name.removesuffix("(1)") if reason == "commarea" else name
-            for one, other, by_name in _passed(channel) if is_call else _stored(channel):
-                for left, right in matches(one, other, by_name):
-                    yield Pair(left, right, reason, evidence)
+            for overlay in _passed(channel) if is_call else _stored(channel):
+                for one, other in matches(overlay.one, overlay.other, overlay.by_name):
+                    one = one._replace(program=overlay.one_program)
+                    other = other._replace(program=overlay.other_program)
+                    yield Pair(one, other, reason, evidence)
 
 
-def _stored(channel: _Channel) -> Iterator[tuple[Window, Window, bool]]:
+def _stored(channel: _Channel) -> Iterator[_Overlay]:
     """Layouts of one file. If it holds several kinds of record, names must agree too."""
     is_mixed = channel.is_doubtful or any(
         _are_different_records(one, other)
         for windows in channel.layouts_of_one_program()
         for one, other in combinations(windows[:MOST_COMPARED], 2)
     )
-    windows = sorted(channel.users, key=lambda each: (-len(channel.users[each]), -len(each.rows)))
+    users = channel.users
+    windows = sorted(users, key=lambda each: (-len(users[each]), -len(each.rows)))
     for index, window in enumerate(windows):
         for earlier in windows[: min(index, MOST_COMPARED)]:
-            if len(channel.users[window] | channel.users[earlier]) > 1:
-                by_name = is_mixed or window.size != earlier.size or not agree(window, earlier)
-                yield window, earlier, by_name
+            programs = _two_programs(users[window], users[earlier])
+            if programs and window.key != earlier.key:
+                by_name = is_mixed or _are_different_records(window, earlier)
+                yield _Overlay(window, earlier, by_name, *programs)
+
+
+def _two_programs(ours: set[str], theirs: set[str]) -> tuple[str, str] | None:
+    candidates = product(nsmallest(2, ours), nsmallest(2, theirs))
+    return next(((one, other) for one, other in candidates if one != other), None)
 
 
 def _are_different_records(one: Window, other: Window) -> bool:
     return one.size != other.size or not agree(one, other)
 
 
-def _passed(channel: _Channel) -> Iterator[tuple[Window, Window, bool]]:
+def _passed(channel: _Channel) -> Iterator[_Overlay]:
     """Each argument with its parameter. A routine that is given different things joins by name."""
-    parameter = channel.callee
+    parameter = channel.parameter
     if parameter is None or not parameter.fields:
         return
     is_generic = any(channel.layouts_of_one_program())
@@ -110,6 +130,16 @@ def _passed(channel: _Channel) -> Iterator[tuple[Window, Window, bool]]:
         if parameter.size > LONGEST_SCALAR:
             return
         is_generic = is_generic or len(channel.users) > 1
-    for argument in channel.users:
-        if argument is not parameter and argument.is_divided == parameter.is_divided:
-            yield argument, parameter, is_generic or not agree(argument, parameter)
+    for argument, callers in channel.users.items():
+        if argument.key == parameter.key or argument.is_divided != parameter.is_divided:
+            continue
+        if is_generic and not parameter.is_divided and not _is_specific(argument, parameter):
+            continue
+        by_name = is_generic or not agree(argument, parameter)
+        yield _Overlay(argument, parameter, by_name, min(callers), channel.callee)
+
+
+def _is_specific(argument: Window, parameter: Window) -> bool:
+    """To a routine's DATE, a BIRTH-DATE and a DUE-DATE are alike. They are not one datum."""
+    ours, theirs = [field.stem for field in argument.fields], parameter.fields[0].stem
+    return ours == [theirs] or len(theirs) > 1

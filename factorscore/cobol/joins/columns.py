@@ -18,7 +18,9 @@ def column_pairs(estate: Estate, windows: Windows) -> Iterator[Pair]:
             table = _table(tables, column, known)
             for variable in windows.of(program.source, area, range(number, number + 1)).fields:
                 names[variable.node].add(column)
-                variables[f"{table}.{column}"].setdefault(variable.node, variable)
+                variables[f"{table}.{column}"].setdefault(
+                    variable.node, variable._replace(program=program.name)
+                )
                 programs[f"{table}.{column}"].add(program.name)
     for column, fields in sorted(variables.items()):
         kept = [each for each in fields.values() if _is_one_datum(names[each.node])]

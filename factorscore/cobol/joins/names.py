@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
+
+from factorscore.cobol.caches import remembered
 
 Stem = tuple[str, ...]
 
 # These say where an item is declared, and not what it holds.
 _PLACES = {"WS", "WK", "WRK", "W", "LS", "LK", "LNK", "L", "FD", "CA", "HV", "DCL", "DB2", "P"}
+_RECORD_WORDS = {"REC", "RECORD", "AREA", "DATA", "MASTER", "FILE", "LAYOUT", "COPY", "FILLER"}
+_RECORD_WORDS |= {"IN", "OUT", "INPUT", "OUTPUT", "OLD", "NEW", "WORK", "SAVE", "TEMP", "SORT"}
 _NEAR = 0.85
 
 
@@ -24,13 +28,38 @@ def stems(names: list[str]) -> list[Stem]:
     return [name[1:] if name[0] in _PLACES and name[1:] else name for name in words]
 
 
-@lru_cache(maxsize=65536)
+@remembered(65536)
 def are_alike(one: Stem, other: Stem) -> bool:
     """The same but for hyphens, a prefix or a letter or two. Numbers must agree."""
     short, long = sorted((one, other), key=len)
     if long[-len(short) :] == short:
         return True
     left, right = "".join(one), "".join(other)
-    if re.findall(r"\d+", left) != re.findall(r"\d+", right):
+    if _numbers(one) != _numbers(other):
         return False
     return left == right or SequenceMatcher(None, left, right).ratio() >= _NEAR
+
+
+def name_one_record(one: str, other: str) -> bool:
+    """Whether two records' names have one subject, as CUST-REC and WS-CUSTOMER-RECORD have."""
+    ours, theirs = _subject(one), _subject(other)
+    if not ours or not theirs:
+        return one == other != "FILLER"
+    if len(ours) != len(theirs) or _numbers(ours) != _numbers(theirs):
+        return False
+    pairs = zip(ours, theirs, strict=True)
+    return all(left.startswith(right) or right.startswith(left) for left, right in pairs)
+
+
+def have_one_prefix(names: list[str]) -> bool:
+    prefixes = {re.split("[-_]", name)[0] for name in names}
+    return len(prefixes) == 1 and prefixes.isdisjoint(_PLACES | _RECORD_WORDS)
+
+
+def _numbers(words: Sequence[str]) -> list[str]:
+    return re.findall(r"\d+", "".join(words))
+
+
+def _subject(record: str) -> list[str]:
+    words = re.split("[-_]", record)
+    return [word for word in words if word and word not in _PLACES and word not in _RECORD_WORDS]

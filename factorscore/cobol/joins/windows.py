@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscore.cobol.estate import Program, Source
+from factorscore.cobol.facts import View
 from factorscore.cobol.joins.names import Stem, are_alike, stems
 from factorscore.cobol.shapes import Shapes
 
@@ -38,11 +39,13 @@ class Pair(NamedTuple):
 
 @dataclass(eq=False)
 class Window:
-    """An item of a record. It stands for all items of the same nodes, in any program."""
+    """An item of a record, in all the programs that have it from the same copybooks."""
 
     shapes: Shapes
     program: str
     record: str
+    item: str
+    key: bytes  # the same for windows of the same nodes, under whatever names
     rows: range
     nodes: np.ndarray
     offset: int
@@ -101,13 +104,13 @@ class Window:
 
 
 class Windows:
-    """Makes one window for all the items that consist of the same nodes."""
+    """Makes one window for all the items that have the same nodes and names."""
 
     def __init__(self, shapes: Shapes) -> None:
         self._shapes = shapes
-        self._made: dict[tuple[bytes, bytes], Window] = {}
+        self._made: dict[tuple[bytes, int, str], Window] = {}
 
-    def of(self, source: Source, area: int, fields: range, size: int | None = None) -> Window:
+    def of(self, source: Source, area: int, fields: range, view: View | None = None) -> Window:
         shapes, facts = self._shapes, source.facts.areas[area]
         start = shapes.spans[facts.shape].start
         rows = slice(start + fields.start, start + fields.stop)
@@ -115,18 +118,22 @@ class Windows:
         if not nodes.all():
             own = source.area_id(area) + np.arange(fields.start, fields.stop)
             nodes = np.where(nodes, nodes, own)
-        offset = int(shapes.offset[rows.start])
-        key = (nodes.tobytes(), (shapes.offset[rows] - offset).tobytes())
+        record = source.record_name(area)
+        key = (nodes.tobytes(), rows.start, record)
         program = source.programs[facts.program]
         if key not in self._made:
+            offset = int(shapes.offset[rows.start])
+            end = int((shapes.offset[rows] + shapes.size[rows]).max())
             self._made[key] = Window(
                 shapes=shapes,
                 program=program.name,
-                record=source.record_name(area),
+                record=record,
+                item=view.item if view else facts.name,
+                key=key[0],
                 rows=range(rows.start, rows.stop),
                 nodes=nodes,
                 offset=offset,
-                size=size or int((shapes.offset[rows] + shapes.size[rows]).max()) - offset,
+                size=view.size if view else end - offset,
             )
         self._made[key].programs.add(program)
         return self._made[key]
@@ -154,7 +161,7 @@ def matches(one: Window, other: Window, by_name: bool) -> Iterator[tuple[Field, 
     plain = {each.row for each in one.plain}, {each.row for each in other.plain}
     for place, ours in one.by_place.items():
         theirs = other.by_place.get(place)
-        if not theirs:
+        if not theirs or not ours[0].size:
             continue
         if not by_name and ours[0].row in plain[0] and theirs[0].row in plain[1]:
             yield ours[0], theirs[0]

@@ -79,7 +79,7 @@ class Contacts:
             area=data.area.number,
             first=data.item.first,
             last=data.item.last,
-            offset=data.item.offset,
+            item=data.item.entry.name,
             size=data.item.size,
         )
         self._views[view] = None

@@ -2,17 +2,17 @@
 
 import re
 from bisect import bisect_right
-from functools import lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple
 
+from factorscore.cobol.caches import remembered
 from factorscore.cobol.source.text import LITERAL, WORD, Piece
 
 # A period inside a token is a decimal point, or SQL's qualifier.
 _TOKEN = re.compile(rf"[XNZGBH]{{0,2}}{LITERAL}|\.?{WORD}(?:\.{WORD})*+|\S")
 
 # Most lines of an estate occur many times.
-_line_tokens = lru_cache(maxsize=131072)(_TOKEN.findall)
+_line_tokens = remembered(65536)(_TOKEN.findall)
 
 
 class Place(NamedTuple):

@@ -11,6 +11,7 @@ _LISTING_CONTROL = re.compile(
     rf"\n ?(?:EJECT|SKIP[123]|TITLE {LITERAL}|\*(?:CONTROL|CBL) .*) ?\.?(?=\n|\Z)"
 )
 _IDENTIFICATION = re.compile(r"(?:PROGRAM|FUNCTION)-ID\b")
+_ENTRY_WORDS = ("AUTHOR", "INSTALLATION", "DATE-", "SECURITY", "REMARKS")
 _COMMENT_ENTRY = re.compile(
     r" ?(?:AUTHOR|INSTALLATION|DATE-(?:WRITTEN|COMPILED|MODIFIED)|SECURITY|REMARKS)(?![\w-])"
 )
@@ -37,7 +38,7 @@ def _without_inline_comment(line: str) -> str:
 
 def _without_comment_entries(text: str) -> str:
     """AUTHOR and its like hold free prose, which runs until the next header."""
-    if "PROGRAM-ID" not in text and "FUNCTION-ID" not in text:
+    if not any(word in text for word in _ENTRY_WORDS):
         return text
     lines = text.split("\n")
     number = seen = 0

@@ -39,7 +39,8 @@ class SourceFile(NamedTuple):
 _JCL = re.compile(r"^//[\w#@$.]* +(?:JOB|EXEC|DD|PROC)\b", re.MULTILINE)
 _BMS = re.compile(r"^(?:[\w#@$]+)? +DFHM(?:SD|DI) ", re.MULTILINE)
 _CSD = re.compile(r"^ *DEF(?:INE)? +(?:FILE|TRANSACTION|PROGRAM|CLUSTER) *\(", re.MULTILINE)
-_PROGRAM_ID = re.compile(r"(?:^|DIVISION ?\.) ?(?:PROGRAM|FUNCTION)-ID(?![\w-])", re.MULTILINE)
+_PROGRAM_ID = re.compile(r"(?:^|DIVISION ?\.) ?(?:PROGRAM|FUNCTION)-ID[\s.]", re.MULTILINE)
+_MENTIONS_ID = re.compile(r"-ID(?:(?<=PROGRAM-ID)|(?<=FUNCTION-ID))")
 _PROCEDURE = re.compile(r"^[^*\n]{0,20}PROCEDURE +DIVISION", re.MULTILINE | re.IGNORECASE)
 _PROGRAM_START = re.compile(
     r"\s*(?:ID\s|IDENTIFICATION|PROGRAM-ID|FUNCTION-ID|CBL\b|PROCESS\b|COPY\s|REPLACE\s|>>|\$|\?)"
@@ -131,19 +132,22 @@ def classify(name: str, text: str | None) -> Content:
     if text is None or is_garbled(text):
         return Content.BINARY
     head = text[: 8 * HEAD].upper()
-    if _JCL.search(head):
+    if "//" in head and _JCL.search(head):
         return Content.JCL
-    if _BMS.search(head):
+    if "DFHM" in head and _BMS.search(head):
         return Content.BMS
-    code = clean(head).text
-    if not code.strip() and len(text) > len(head):
-        code = clean(text).text
-    if _PROGRAM_ID.search(code):
+    code = clean(head[: HEAD // 4]).text  # enough for most files
+    if len(text) > HEAD // 4 and not _PROGRAM_ID.search(code):
+        if _MENTIONS_ID.search(text.upper()):
+            code = clean(text).text
+        elif not _COPYBOOK_LINE.search(code):
+            code = clean(head).text
+    if "-ID" in code and _PROGRAM_ID.search(code):
         may_follow_text = has_cobol_suffix(name) or not suffix(name)
         return Content.PROGRAM if may_follow_text or _PROGRAM_START.match(code) else Content.OTHER
-    if _CSD.search(head):
+    if "DEF" in head and _CSD.search(head):
         return Content.CSD
-    return Content.COPYBOOK if _COPYBOOK_LINE.search(code[:HEAD]) else Content.OTHER
+    return Content.COPYBOOK if _COPYBOOK_LINE.search(code) else Content.OTHER
 
 
 def has_procedure(text: str) -> bool:

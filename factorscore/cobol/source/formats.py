@@ -12,6 +12,8 @@ RIGHT_MARGIN = 72
 CARD_WIDTH = 80
 LONGEST_LINE = 10_000
 LINES_SAMPLED = 400
+_BLANK = " " * 7
+_COMMENT = "      *"
 
 
 class Format(StrEnum):
@@ -55,7 +57,7 @@ def clean(source: str, inherited: Format | None = None) -> Cleaned:
     formats.insert(0, (1, detect(lines[:first_switch], inherited)))
 
     text = _clean_regions(lines, formats, debugging=False)
-    if _DEBUGGING_MODE.search(text):
+    if "DEBUGGING" in text and _DEBUGGING_MODE.search(text):
         text = _clean_regions(lines, formats, debugging=True)
     return Cleaned(text, tuple(formats), tuple(long_lines))
 
@@ -64,6 +66,11 @@ def detect(lines: list[str], inherited: Format | None) -> Format:
     """The format that most of the telling lines are in."""
     fixed = free = overrunning = tagged = 0
     for raw in lines[:LINES_SAMPLED]:
+        if raw[:7] == _COMMENT and raw[7:8] != ">":
+            fixed += 1
+            continue
+        if raw[:7] == _BLANK and len(raw) <= RIGHT_MARGIN:
+            continue
         line = raw.expandtabs().rstrip()
         sequence, indicator = line[:6], line[6:7]
         if sequence.isdigit() and len(sequence) == 6:
@@ -128,11 +135,11 @@ def _fixed_lines(lines: list[str], has_margin: bool, debugging: bool) -> list[st
     code: list[str] = []
     last = None  # the line that a continuation would add to
     for line in lines:
-        if "\t" in line:
-            line = _expand_tabs(line, has_margin)
-        elif line[6:7] == "*":
+        if line[6:7] == "*" and "\t" not in line[:6]:
             code.append("")
             continue
+        if "\t" in line:
+            line = _expand_tabs(line, has_margin)
         elif has_margin:
             line = line[:RIGHT_MARGIN] if line.isascii() else _cut_wide(line)
 
@@ -149,7 +156,9 @@ def _fixed_lines(lines: list[str], has_margin: bool, debugging: bool) -> list[st
                 body = ""
             elif indicator not in ("-", "D") and body[:1] != " ":  # code that starts too early
                 body = line[6:]
-        elif line.startswith("-INC"):
+        elif body[:1] == "*":  # a comment that starts a column late
+            body = ""
+        elif line[:1] == "-" and line.startswith("-INC"):
             body = line
         text = " ".join(body.split())
         if text:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
+from factorscore.cobol.caches import remembered
 from factorscore.cobol.digests import digest
 from factorscore.cobol.problems import Kind, OverLimit, Problem
 from factorscore.cobol.source import bms
@@ -20,7 +20,7 @@ DEEPEST_COPY = 50
 MOST_COPIES = 50_000
 PRECOMPILER_MEMBERS = {"SQLCA", "SQLDA", "ORACA"}
 
-_replace_in_copybook = lru_cache(maxsize=4096)(replace)
+_replace_in_copybook = remembered(2048)(replace)
 
 
 class _Scanned(NamedTuple):
@@ -47,7 +47,7 @@ def expand(name: str, text: str, library: Library, defined: Mapping[str, str]) -
     return expander.result
 
 
-@lru_cache(maxsize=4096)
+@remembered(2048)
 def _scan_copybook(library: Library, file: SourceFile, is_map: bool, form: Format) -> _Scanned:
     text = library.text(file)
     cleaned = clean(bms.symbolic_map(text), Format.FREE) if is_map else clean(text, form)

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 
+from factorscore.cobol.caches import remembered
 from factorscore.cobol.source.text import LITERAL, WORD, Piece, find_words, unquoted
 
 _HEADER = re.compile(
@@ -67,4 +67,4 @@ def _split(piece: Piece) -> list[tuple[str, Piece]]:
     return parts
 
 
-_split_copybook = lru_cache(maxsize=4096)(_split)
+_split_copybook = remembered(2048)(_split)

@@ -1,15 +1,15 @@
 """The operands of COPY ... REPLACING and of REPLACE, and applying them to text."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
+from factorscore.cobol.caches import remembered
 from factorscore.cobol.problems import OverLimit
 from factorscore.cobol.source.text import LITERAL, QUOTES, WORD, WORD_END, WORD_START
 
 MOST_TEXT = 64 * 2**20
 
-# //text// is OpenCOBOL's form, and matches any part of a word.
+# //text// is OpenCOBOL's form, and matches the first such part of any word.
 _IDENTIFIER = rf"[^\s(]+(?:\s+(?:OF|IN)\s+{WORD})*(?:\s*\([^()]*\))*"
 _OPERAND = rf"==(?:{LITERAL}|[^\"'])*?==(?!=)|//.*?//|{LITERAL}|{_IDENTIFIER}"
 _RULE = re.compile(
@@ -23,12 +23,13 @@ _GAP = r"(?:\s|[,;](?=\s))"
 class Rule(NamedTuple):
     pattern: str
     new: str
+    once_a_word: bool = False
 
 
 Rules = tuple[Rule, ...]
 
 
-@lru_cache(maxsize=4096)
+@remembered(4096)
 def parse_rules(text: str) -> Rules | None:
     """The rules of a REPLACING phrase, or None if it is not one."""
     rules = []
@@ -37,7 +38,7 @@ def parse_rules(text: str) -> Rules | None:
         side, old, new = match.groups()
         pattern = _pattern(old, side)
         if pattern:
-            rules.append(Rule(pattern, _inner(new).replace("\n", " ")))
+            rules.append(Rule(pattern, _inner(new).replace("\n", " "), old.startswith("//")))
         position = match.end()
     return None if text[position:].strip(" \n,;") else tuple(rules)
 
@@ -79,13 +80,16 @@ def replace(text: str, rules: Rules) -> str:
     alternatives = [f"({rule.pattern})" for rule in rules]
     if any(quote in text for quote in QUOTES):
         alternatives.append(LITERAL)
-    added = 0
+    added = last_end = 0
 
     def substitute(match: re.Match[str]) -> str:
-        nonlocal added
+        nonlocal added, last_end
         if match.lastindex is None:
             return match[0]
-        new = rules[match.lastindex - 1].new
+        _, new, once_a_word = rules[match.lastindex - 1]
+        if once_a_word and last_end and _WORD.fullmatch(text, last_end - 1, match.start()):
+            return match[0]
+        last_end = match.end()
         added += len(new)
         if added + len(text) > MOST_TEXT:
             raise OverLimit(f"REPLACING makes more than {MOST_TEXT >> 20} MiB of text.")
@@ -99,4 +103,4 @@ def nested(inner: Rules, outer: Rules) -> Rules:
     for tags such as :TAG:, which could not stay.
     """
     tags = tuple(rule for rule in outer if not rule.pattern.startswith(WORD_START))
-    return tuple(Rule(rule.pattern, replace(rule.new, tags)) for rule in inner) + outer
+    return tuple(rule._replace(new=replace(rule.new, tags)) for rule in inner) + outer

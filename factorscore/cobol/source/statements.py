@@ -7,7 +7,7 @@ from factorscore.cobol.source.text import LITERAL, WORD_END, Piece, find_words, 
 
 _START = re.compile(r"COPY\s|REPLACE\s|EXEC\s+SQL\s+INCLUDE\s|\+\+INCLUDE |-INC |>>|\$[SIE]")
 _NAME = rf"(?:{LITERAL}|(?:[^\s.,;]|\.(?=[^\s.]))++)"
-_TO_PERIOD = rf"(?:==(?:{LITERAL}|[^\"'])*?==(?!=)|{LITERAL}|\.(?=\S)|[^.\"'])*+"
+_TO_PERIOD = rf"(?:==(?:{LITERAL}|[^\"'])*?==(?!=)|{LITERAL}|\.(?=[^\s.])|[^.\"'])*+"
 _COPY = re.compile(
     rf"COPY\s+(?P<name>{_NAME})(?:\s+(?:OF|IN)\s+(?P<library>{_NAME}))?"
     rf"(?:\s+SUPPRESS(?:\s+PRINTING)?)?"
