@@ -223,3 +223,12 @@ def test_ranges_read_what_one_task_reads(tmp_path, notes, quoting, range_bytes, 
         else:
             assert outcomes[-1] == [row[2] for row in rows]
     assert outcomes[0] == outcomes[1]
+
+
+def test_workers_read_the_ranges(tmp_path, monkeypatch, cluster):
+    monkeypatch.setattr(reader, "RANGE_BYTES", 300_000)
+    rows = [(f"PROGRAM-{i % 7}", f"PARAGRAPH-{i % 99}", f"FIELD-{i}") for i in range(30_000)]
+    usage_of(rows).assign(note="two\nlines").to_csv(tmp_path / "usage.csv", index=False)
+    assert len(reader.split_text(find_files([tmp_path], None)[0], "utf-8")) == 5
+    counts = fs.read_corpus(tmp_path, client=cluster.client).counts
+    assert counts == fs.read_corpus(usage_of(rows)).counts

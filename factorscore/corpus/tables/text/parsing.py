@@ -17,12 +17,20 @@ BATCH_ROWS = 1 << 20  # are held as plain text before they are coded
 
 def parse_rows(text: str, header: Header, places: list[int]) -> pa.Table:
     """The cells at some places of each row. A short row ends in empty cells."""
-    unnamed = list(range(header.named_width, header.width))
-    table = _parse(text, header, header.width, places + unnamed)
+    width = _usual_width(text, header, places)
+    unnamed = list(range(header.named_width, width))
+    table, uneven_rows = _parse(text, header.separator, width, places + unnamed)
     for column in table.columns[len(places) :]:
         if any(cell.strip(BLANKS) for cell in column.unique().to_pylist()):
-            return _parse(text, header, header.named_width, places)  # to name the line
-    return table.select(range(len(places)))
+            # Parsed again, the row that runs past the header is uneven, and so gets named.
+            table, uneven_rows = _parse(text, header.separator, header.named_width, places)
+            break
+    table = table.select(range(len(places)))
+    if not uneven_rows:
+        return table
+    evened = "".join(_even_out(row, header, text) for row in uneven_rows)
+    rest, _ = _parse(evened, header.separator, header.named_width, places)
+    return pa.concat_tables([table, rest])
 
 
 def code_rows(tables: Iterable[pa.Table], headers: list[str]) -> pa.Table:
@@ -52,31 +60,37 @@ def _code_batch(table: pa.Table) -> pa.Table:
     return coded.filter(~is_header) if is_header.any() else coded
 
 
-def _parse(text: str, header: Header, width: int, places: list[int]) -> pa.Table:
+def _usual_width(text: str, header: Header, places: list[int]) -> int:
+    """A guess at the cells in most rows, for speed alone: other rows pass through Python."""
+    last_line = text[text.rfind("\n", 0, -1) + 1 :]
+    width = last_line.count(header.separator) + 1
+    if '"' in last_line or not max(places, default=0) < width <= 2 * header.width:
+        return header.width
+    return width
+
+
+def _parse(
+    text: str, separator: str, width: int, places: list[int]
+) -> tuple[pa.Table, list[csv.InvalidRow]]:
+    """The rows of so many cells, and the others."""
     uneven_rows = []
 
     def set_aside(row: csv.InvalidRow) -> str:
         uneven_rows.append(row)
         return "skip"
 
-    def read(rows: str) -> pa.Table:
-        content = pa.py_buffer(rows.encode() or b"\n")  # Arrow refuses an empty text
-        return csv.read_csv(
-            content,
-            csv.ReadOptions(use_threads=False, block_size=content.size, column_names=names),
-            csv.ParseOptions(
-                delimiter=header.separator, newlines_in_values=True, invalid_row_handler=set_aside
-            ),
-            csv.ConvertOptions(check_utf8=False, column_types=types, include_columns=list(types)),
-        )
-
+    content = pa.py_buffer(text.encode() or b"\n")  # Arrow refuses an empty text
     names = [str(place) for place in range(width)]
     types = {names[place]: TEXT for place in places}
-    table = read(text)
-    if not uneven_rows:
-        return table
-    evened = [_even_out(row, header, text) for row in uneven_rows]
-    return pa.concat_tables([table, read("".join(evened))])
+    table = csv.read_csv(
+        content,
+        csv.ReadOptions(use_threads=False, block_size=content.size, column_names=names),
+        csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside
+        ),
+        csv.ConvertOptions(check_utf8=False, column_types=types, include_columns=list(types)),
+    )
+    return table, uneven_rows
 
 
 def _even_out(row: csv.InvalidRow, header: Header, text: str) -> str:
@@ -91,4 +105,4 @@ def _even_out(row: csv.InvalidRow, header: Header, text: str) -> str:
             f"a row runs past the header, to {filled.rpartition(separator)[2][:80]!r}. Give every "
             "row as many cells as the header, and put names that hold the separator in quotes.",
         )
-    return filled + separator * (row.expected_columns - cells) + "\n"
+    return filled + separator * (header.named_width - cells) + "\n"
