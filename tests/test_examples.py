@@ -96,7 +96,7 @@ def test_the_manuals_snippets_run(page, bank, tmp_path, monkeypatch):
     shutil.copytree(bank, tmp_path / "corpus")
     monkeypatch.chdir(tmp_path)
     run("bash", "-euc", "".join(snippets(page, "sh")))
-    exec("".join(snippets(page, "python")), {})
+    run(sys.executable, "-c", "".join(snippets(page, "python")))
     assert all(
         (tmp_path / name).exists()
         for name in re.findall(r"--(?:out|plot) (\S+)", "".join(snippets(page, "sh")))
