@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import factorscore as fs
-from factorscore.insight import clones, signatures
 
 BANK = ["--min-occurrences", "4", "--k", "10"]
 
@@ -24,9 +23,7 @@ def test_records_hubs_and_clones(bank):
     assert table["stability"].mean() == pytest.approx(fs.score(bank, [(4, 10)]).rounds[0].stability)
 
 
-def test_clones_are_grouped_across_rounds_and_batches(bank, monkeypatch):
-    for module in (clones, signatures):
-        monkeypatch.setattr(module, "FACTORS_AT_ONCE", 3)
+def test_clones_are_grouped_across_rounds(bank):
     first, second = (
         r.factor_table.query("record == 'ERROR-AREA'")
         for r in fs.score(bank, [(4, 8), (4, 2)]).rounds

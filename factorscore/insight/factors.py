@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from factorscore.insight.clones import group_clones
+from factorscore.insight.aggregates.factors import clone_groups
+from factorscore.insight.aggregates.finding import Aggregates, find_aggregates
+from factorscore.insight.aggregates.survey import Survey
+from factorscore.insight.decisions import Decisions
 from factorscore.insight.naming import kinds_of, main_records, name_factors
-from factorscore.insight.signatures import Signatures
 from factorscore.io.names import texts
 from factorscore.pipeline.run import Scored
 from factorscore.results.result import Result
@@ -15,15 +17,18 @@ from factorscore.results.round import Round
 from factorscore.results.tables import in_memory
 
 
-def describe_factors(scored: Scored) -> Result:
+def describe_factors(scored: Scored, found: Aggregates | None = None) -> Result:
+    """Clones come from the corpus's aggregates, which are sought here unless already `found`."""
     result = scored.result
-    groups = group_clones(Signatures.of(result.rounds))
-    rounds = []
-    for round_ in result.rounds:
-        if round_.has_factors:
-            own_groups, groups = np.split(groups, [round_.factors])
-            round_ = _described(round_, own_groups, result.corpus.programs)
-        rounds.append(round_)
+    if not scored.fits:
+        return result
+    found = found or find_aggregates(Survey(scored, storage=None), result.corpus, Decisions())
+    clones, rounds = clone_groups(found.made_by), list(result.rounds)
+    for number in scored.fits:
+        round_, own = rounds[number - 1], clones[clones["round"] == number]
+        groups = np.zeros(round_.factors, np.int32)
+        groups[own["factor"] - 1] = own["group"]
+        rounds[number - 1] = _described(round_, groups, result.corpus.programs)
     return replace(result, rounds=rounds)
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from factorscore.errors import InputError
-from factorscore.insight.clones import bare_vectors
+from factorscore.insight.naming import bare_names, is_filler
 from factorscore.insight.projection import project, trustworthiness
 from factorscore.insight.signatures import (
     Signatures,
@@ -129,8 +129,14 @@ def factor_vectors(result: Result) -> sp.csr_array:
     users = across_rounds(rounds, "programs")
     cells = (users["factor"].to_numpy(), names.distinct(users["program"]))
     by_program = unit_rows(sp.csr_array((users["share"].to_numpy(), cells)))
-    by_name = abs(bare_vectors(Signatures.of(rounds)))
+    by_name = abs(_bare_vectors(Signatures.of(rounds)))
     return unit_rows(sp.hstack([by_program, by_name], format="csr"))
+
+
+def _bare_vectors(signatures: Signatures) -> sp.csr_array:
+    bare = bare_names(signatures.field.dictionary).dictionary_encode()
+    place = np.where(is_filler(bare.dictionary), -1, np.arange(len(bare.dictionary)))
+    return signatures.vectors(place[names.codes_of(bare)], len(bare.dictionary))
 
 
 def _check_options(result: Result, of: str, method: str, number: int) -> None:

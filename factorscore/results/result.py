@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from factorscore.corpus.blocks import Counts
 from factorscore.results.displayable import Displayable
@@ -36,6 +37,9 @@ class Result(Displayable):
         A hash of the matrix by name, whatever the files and their order.
     timings : mapping of str to float
         Seconds.
+    insight : mapping
+        `owners` is the access that makes an owner: "store", "write", or None if they are unknown.
+        `aggregates_undefined` says why there can be no aggregates, or is None.
     tables : mapping
         The tables of the run as a whole.
 
@@ -56,12 +60,89 @@ class Result(Displayable):
     settings: Mapping[str, Any] = field(default_factory=dict)
     fingerprint: str = ""
     timings: Mapping[str, float] = field(default_factory=dict, compare=False)
+    insight: Mapping[str, Any] = field(default_factory=dict)
     tables: Mapping[str, TableParts] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def outliers(self) -> pd.DataFrame:
         """The paragraphs that the rounds explain worst, with the fields that are to blame."""
-        return whole_table(self.tables, "outliers", "result").to_pandas()
+        return self.table("outliers").to_pandas()
+
+    @property
+    def aggregates(self) -> pd.DataFrame:
+        """A row for each aggregate, with its `name`, `kind`, `trust` and `domain`."""
+        return self.table("aggregates").to_pandas()
+
+    @property
+    def aggregate_fields(self) -> pd.DataFrame:
+        """A row for each column of the matrix that is in an aggregate."""
+        return self.table("aggregate_fields").to_pandas()
+
+    @property
+    def aggregate_uses(self) -> pd.DataFrame:
+        """A row for each aggregate and paragraph that uses it, with its `access`."""
+        return self.table("aggregate_uses").to_pandas()
+
+    @property
+    def aggregate_programs(self) -> pd.DataFrame:
+        """A row for each aggregate and program that uses it, with `access` and `is_owner`."""
+        return self.table("aggregate_programs").to_pandas()
+
+    @property
+    def aggregate_factors(self) -> pd.DataFrame:
+        """A row for each aggregate and factor that makes it."""
+        return self.table("aggregate_factors").to_pandas()
+
+    @property
+    def domains(self) -> pd.DataFrame:
+        """A row for each domain: the candidate services, the utilities and the unconnected."""
+        return self.table("domains").to_pandas()
+
+    @property
+    def domain_programs(self) -> pd.DataFrame:
+        """A row for each program, with its `domain`."""
+        return self.table("domain_programs").to_pandas()
+
+    @property
+    def domain_fields(self) -> pd.DataFrame:
+        """A row for each column that joins programs, with its `domain`."""
+        return self.table("domain_fields").to_pandas()
+
+    @property
+    def domain_flows(self) -> pd.DataFrame:
+        """A row for each aggregate or program that one domain uses of another."""
+        return self.table("domain_flows").to_pandas()
+
+    @property
+    def domain_conflicts(self) -> pd.DataFrame:
+        """A row for each service that owns an aggregate which another owns too."""
+        return self.table("domain_conflicts").to_pandas()
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        """A row for each of the architect's entries, with whether it `matched`."""
+        return self.table("decisions").to_pandas()
+
+    def table(self, name: str) -> pa.Table:
+        """One of the tables of the run as a whole.
+
+        Parameters
+        ----------
+        name : str
+            A key of `tables`, such as "aggregates", "columns" or "uses".
+
+        Returns
+        -------
+        pyarrow.Table
+
+        Examples
+        --------
+        >>> import factorscore as fs
+        >>> fs.generate("planted", "planted")
+        >>> len(fs.score("planted", [(4, 2)]).table("uses"))
+        68
+        """
+        return whole_table(self.tables, name, "result")
 
     def to_frame(self) -> pd.DataFrame:
         """The scorecard.
@@ -102,6 +183,7 @@ class Result(Displayable):
             "uses_admitted": defined(self.uses_admitted),
             "uses_explained": defined(self.uses_explained),
             "overall_auc": defined(self.overall_auc),
+            "insight": dict(self.insight),
             "settings": dict(self.settings),
             "fingerprint": self.fingerprint,
         }

@@ -7,6 +7,7 @@ import pyarrow as pa
 from factorscore.errors import InputError
 
 LOADINGS = ("fields", "paragraphs")  # the tables of H and W, which may be large
+INVENTORY = ("uses", "columns", "class_members")  # a run's lists of names, as large as its corpus
 
 TableParts = Callable[[], Iterable[pa.Table]]  # a table that may be large, a part at a time
 

@@ -1,0 +1,1 @@
+"""Aggregates: one concept each, with all its fields and all its users."""

@@ -1,0 +1,124 @@
+"""Counting, block by block, who uses each aggregate and how."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from factorscore.corpus.blocks import Block, Labels
+from factorscore.corpus.tables.access import READ, STORE
+from factorscore.insight.aggregates.holdings import Entries, Holdings
+from factorscore.io import names
+from factorscore.kernels.rows import row_of_each
+from factorscore.runtime.sums import SomeRows
+
+DATUM_COUNTS = ("columns", "entries", "reads", "stores", "on_file")
+PLACES = ("record", "group", "dataset")
+
+
+class Uses(NamedTuple):
+    """A row for each paragraph of a block and aggregate that it uses."""
+
+    aggregate: np.ndarray
+    row: np.ndarray
+    access: np.ndarray
+    fields: np.ndarray
+
+
+def aggregate_of_columns(
+    datum_of_column: np.ndarray, data: pa.Table, aggregate_of_concept: np.ndarray
+) -> np.ndarray:
+    """0 for a column that is in none."""
+    of_datum = aggregate_of_concept[data["concept"].to_numpy()]
+    return np.append(of_datum, 0).astype(np.int32)[datum_of_column]
+
+
+def uses_in(block: Block, entries: Entries, aggregate_of_column: np.ndarray) -> Uses:
+    aggregate = aggregate_of_column[block.X.indices]
+    inside = (aggregate > 0) & entries.counts
+    height = max(block.X.shape[0], 1)
+    key = aggregate[inside].astype(np.int64) * height + row_of_each(block.X)[inside]
+    keys, use, fields = np.unique(key, return_inverse=True, return_counts=True)
+    access = np.zeros(len(keys), np.int8)
+    np.maximum.at(access, use, entries.access[inside])
+    return Uses(*np.divmod(keys, height), access, fields)
+
+
+def count_programs(
+    block: Block,
+    labels: Labels,
+    holdings: Holdings,
+    entries: Entries,
+    aggregate_of_column: np.ndarray,
+) -> pd.DataFrame:
+    """Each aggregate's programs. One that is cut lists its columns, so that each counts once."""
+    layout, uses = block.layout, uses_in(block, entries, aggregate_of_column)
+    keys = ["aggregate", "program"]
+    used = pd.DataFrame(
+        {
+            "aggregate": uses.aggregate,
+            "program": layout.program_of_row[uses.row],
+            "access": uses.access,
+        }
+    )
+    table = used.groupby(keys).agg(access=("access", "max"), paragraphs=("access", "size"))
+    held = pd.DataFrame(
+        {
+            "aggregate": aggregate_of_column[holdings.column],
+            "program": holdings.program,
+            "column": layout.column_hash[holdings.column],
+        }
+    )
+    by_program = held[held["aggregate"] > 0].groupby(keys)["column"]
+    table["fields"] = by_program.nunique()
+    table["columns"] = by_program.agg(set) if layout.cut else None
+    table = table.reset_index()
+    return table.assign(program=labels.programs.take(table["program"].to_numpy()).to_pandas())
+
+
+def add_programs(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """`aggregate`, `program`, `access`, `paragraphs` and `fields`."""
+    rows = pd.concat(parts, ignore_index=True)
+    keys = ["aggregate", "program"]
+    table = rows.groupby(keys).agg({"access": "max", "paragraphs": "sum", "fields": "sum"})
+    for key, columns in rows.dropna(subset="columns").groupby(keys)["columns"]:
+        table.loc[key, "fields"] = len(set().union(*columns))
+    return table.reset_index()
+
+
+def count_data(
+    block: Block, holdings: Holdings, entries: Entries, datum_of_column: np.ndarray
+) -> SomeRows:
+    """DATUM_COUNTS, for each datum that the block has."""
+    column, width = block.X.indices, block.X.shape[1]
+    on_file = ~names.is_blank(holdings.dataset)
+    by_column = [
+        block.layout.owned,
+        np.bincount(column[entries.counts], minlength=width),
+        np.bincount(column[entries.counts & (entries.access == READ)], minlength=width),
+        np.bincount(column[entries.access == STORE], minlength=width),
+        np.bincount(holdings.column[on_file], minlength=width),
+    ]
+    inside = datum_of_column >= 0
+    data, datum = np.unique(datum_of_column[inside], return_inverse=True)
+    counts = [np.bincount(datum, values[inside], len(data)) for values in by_column]
+    return SomeRows(data, np.column_stack(counts).astype(np.int64))
+
+
+def with_counts(data: pa.Table, counts: SomeRows) -> pa.Table:
+    """The table of data, with DATUM_COUNTS. Some block has each datum."""
+    for name, values in zip(DATUM_COUNTS, counts.values.T, strict=True):
+        data = data.append_column(name, pa.array(values))
+    return data
+
+
+def count_places(holdings: Holdings, aggregate_of_column: np.ndarray) -> pd.DataFrame:
+    """How many of each aggregate's `fields` lie in each record, group and dataset."""
+    codes = {name: names.codes_of(getattr(holdings, name)) for name in PLACES}
+    rows = pd.DataFrame({"aggregate": aggregate_of_column[holdings.column], **codes})
+    table = rows[rows["aggregate"] > 0].value_counts(sort=False).reset_index(name="fields")
+    for name in PLACES:
+        texts: pa.Array = getattr(holdings, name).dictionary
+        table[name] = texts.take(table[name].to_numpy()).to_pandas()
+    return table
