@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from factorscore.corpus.blocks import Blocks
 from factorscore.corpus.corpus import Corpus
-from factorscore.insight.factors import describe_factors
+from factorscore.insight.decisions import Decisions
+from factorscore.insight.interpreting import interpret
 from factorscore.io.locations import Location
 from factorscore.monitoring.comparison import compare_with_reference
 from factorscore.monitoring.gates import Gate
@@ -56,6 +57,7 @@ class Job:
     accept: bool = False  # what changed against the reference is meant
     count_drop: float = COUNT_DROP
     auc_drop: float = AUC_DROP
+    decisions: Decisions = field(default_factory=Decisions)
     command: str | None = None
     storage_options: dict[str, Any] | None = field(default=None, repr=False)
 
@@ -90,8 +92,8 @@ class Job:
             runtime.progress.say(
                 "No earlier run has passed its gates, so there is nothing to compare against yet"
             )
-        result = run(runtime, self.corpus, self.settings, self._checkpoints(runtime))
-        result = describe_factors(result)
+        scored = run(runtime, self.corpus, self.settings, self._checkpoints(runtime))
+        result = interpret(scored, self.corpus, self.decisions)
         judgement = self._judge(result)
         if not self._run_folder:
             card = result.to_dict() | judgement.to_dict() | {"command": self.command}

@@ -1,13 +1,14 @@
 """Scoring a corpus."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from factorscore.api.conversion import as_corpus, detached
+from factorscore.api.conversion import as_corpus, detached_result
 from factorscore.corpus.corpus import Corpus
 from factorscore.errors import GateError
+from factorscore.insight.decisions import Decisions
+from factorscore.insight.interpreting import unmatched
 from factorscore.io.locations import Location
 from factorscore.job import Job
 from factorscore.monitoring.levels import AUC_DROP, COUNT_DROP
@@ -30,6 +31,7 @@ def score(
     max_iter: int = 500,
     overall: bool = False,
     loadings: bool = True,
+    decisions: Mapping[str, Any] | None = None,
     out: Location | None = None,
     require: str | Sequence[str] = (),
     against: Location | None = None,
@@ -58,7 +60,11 @@ def score(
     overall : bool, default False
         Also compute `overall_auc`, with one more chain of fits.
     loadings : bool, default True
-        False spares this machine W and H. `out` stores them all the same.
+        False spares this machine W, H and the tables `uses`, `columns` and `class_members`.
+        `out` stores them all the same.
+    decisions : dict, optional
+        The config file's entries that `rename`, `merge`, `dismiss` or `pin`, as in
+        `{"rename": [{"field": "ACCT-ID", "name": "Account"}]}`. `Result.decisions` reports on them.
     out : str or path, optional
         A folder or fsspec URL to store the result in. A run that was cut short resumes from it.
     require : str or list of str, optional
@@ -109,16 +115,16 @@ def score(
         accept=accept,
         count_drop=count_drop,
         auc_drop=auc_drop,
+        decisions=Decisions.parse(decisions),
         storage_options=storage_options,
     )
     with job, runtime_for(client or corpus.client) as runtime:
         outcome = job.run(runtime)
-        kept = [detached(round_, loadings) for round_ in outcome.result.rounds]
-        result = replace(outcome.result, rounds=kept)
+        result = detached_result(outcome.result, loadings)
     judgement = outcome.judgement
     if not judgement.passed:
         failures = judgement.unmet + ([] if accept else judgement.alarms)
         raise GateError("\n".join(first_few(failures)), failures, result, judgement.comparison)
-    for notice in outcome.notices():
+    for notice in [*outcome.notices(), *unmatched(result)]:
         logging.getLogger("factorscore").warning(notice)
     return result

@@ -100,3 +100,13 @@ def _outcome(
     else:
         matched, note = True, f"Applied to {found.table['name'][found.subjects[entry] - 1]}."
     return {"action": entry.action, "entry": str(entry), "matched": matched, "note": note}
+
+
+def unmatched(result: Result) -> list[str]:
+    """A line for each of the architect's entries that had no effect."""
+    rows = result.table("decisions").to_pylist() if "decisions" in result.tables else []
+    return [
+        f"The {row['action']} entry {row['entry']!r} had no effect. {row['note']}"
+        for row in rows
+        if not row["matched"]
+    ]

@@ -13,7 +13,7 @@ from factorscore.results.displayable import Displayable
 from factorscore.results.round import Round, defined, rounds_frame
 from factorscore.results.tables import TableParts, whole_table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Result(Displayable):
     insight : mapping
         `owners` is the access that makes an owner: "store", "write", or None if they are unknown.
         `aggregates_undefined` says why there can be no aggregates, or is None.
+    monitoring : mapping
+        What its gates and its comparison found.
     tables : mapping
         The tables of the run as a whole.
 
@@ -61,6 +63,7 @@ class Result(Displayable):
     fingerprint: str = ""
     timings: Mapping[str, float] = field(default_factory=dict, compare=False)
     insight: Mapping[str, Any] = field(default_factory=dict)
+    monitoring: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     tables: Mapping[str, TableParts] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -187,7 +190,3 @@ class Result(Displayable):
             "settings": dict(self.settings),
             "fingerprint": self.fingerprint,
         }
-
-
-def displayed(result: Any, form: Any) -> str:
-    return Displayable.render(result, form)

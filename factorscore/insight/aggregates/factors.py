@@ -15,7 +15,8 @@ from factorscore.runtime.graph import PerBlock, by_block, each
 
 TRUSTED = 0.5
 EXPLAINED = 0.25  # of a column's uses, for a factor to stand for it
-MAKES = 0.1  # of what factors explain in an aggregate, for a factor that mostly lies elsewhere
+# A factor makes an aggregate if so much of it lies there, or it does so much of the explaining.
+INSIDE, MAKES = 0.25, 0.1
 CAUTION = 1.28  # standard errors: nine times in ten, the true AUC is above the bound
 
 
@@ -110,7 +111,7 @@ def makers(shares: sp.csr_array, factors: pd.DataFrame) -> pd.DataFrame:
     table = rows.groupby(["aggregate", "place"]).sum().reset_index().join(factors, on="place")
     table["explained"] = table["share"] * table["strength"] ** 2
     in_all = table.groupby("aggregate")["explained"].transform("sum")
-    matters = (table["share"] > 0.5) | (table["explained"] >= MAKES * in_all)
+    matters = (table["share"] >= INSIDE) | (table["explained"] >= MAKES * in_all)
     # A faint loading explains less than one use.
     return table[matters & (table["explained"] >= 1)]
 
@@ -118,9 +119,10 @@ def makers(shares: sp.csr_array, factors: pd.DataFrame) -> pd.DataFrame:
 def clone_groups(made_by: pd.DataFrame) -> pd.DataFrame:
     """The `round`, `factor` and `group` of each clone, with groups from 1 by first member.
 
-    Clones lie mostly in one aggregate, but in different copies of it that no class joins.
+    Clones have one leading aggregate, but lie in different copies of it that no class joins.
     """
-    members = made_by[made_by["share"] > 0.5].sort_values(["round", "factor"])
+    ranked = made_by.sort_values(["place", "share"], ascending=[True, False], kind="stable")
+    members = ranked[ranked["share"] >= INSIDE].drop_duplicates("place")
     copy = members["program"].where(2 * members["copied"] > members["share"], "")
     members = members[copy.groupby(members["aggregate"]).transform("nunique") > 1]
     return members[["round", "factor"]].assign(group=pd.factorize(members["aggregate"])[0] + 1)
