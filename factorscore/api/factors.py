@@ -8,7 +8,7 @@ import numpy as np
 
 from factorscore.api.conversion import as_corpus, detached
 from factorscore.errors import InputError
-from factorscore.insight.factors import describe_factors
+from factorscore.insight.factors import describe_rounds
 from factorscore.io.matrices import as_csr, join_chunks
 from factorscore.models.external import GivenFactors
 from factorscore.pipeline.run import run
@@ -59,8 +59,8 @@ def score_factors(corpus: object, W: Any, H: Any, *, client: "Client | None" = N
         model = GivenFactors(W=_by_blocks(W, blocks.heights), H=_gathered(runtime, H))
         k, width = H.shape
         settings = Settings((RoundSpec(thresholds[width], k),), model)
-        result = describe_factors(run(runtime, opened, settings, blocks=blocks))
-        return detached(result.rounds[0], loadings=True)
+        rounds = describe_rounds(run(runtime, opened, settings, blocks=blocks))
+        return detached(rounds[0], loadings=True)
 
 
 def _check_shapes(W: tuple[int, ...], H: tuple[int, ...], height: int, widths: list[int]) -> None:

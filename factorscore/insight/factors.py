@@ -17,19 +17,26 @@ from factorscore.results.round import Round
 from factorscore.results.tables import in_memory
 
 
-def describe_factors(scored: Scored, found: Aggregates | None = None) -> Result:
-    """Clones come from the corpus's aggregates, which are sought here unless already `found`."""
+def describe_factors(scored: Scored, found: Aggregates | None) -> Result:
+    """Clones come from the aggregates that were `found`."""
     result = scored.result
-    if not scored.fits:
-        return result
-    found = found or find_aggregates(Survey(scored, storage=None), result.corpus, Decisions())
-    clones, rounds = clone_groups(found.made_by), list(result.rounds)
+    clones = clone_groups(found.made_by) if found else None
+    rounds = list(result.rounds)
     for number in scored.fits:
-        round_, own = rounds[number - 1], clones[clones["round"] == number]
-        groups = np.zeros(round_.factors, np.int32)
-        groups[own["factor"] - 1] = own["group"]
-        rounds[number - 1] = _described(round_, groups, result.corpus.programs)
+        groups = np.zeros(rounds[number - 1].factors, np.int32)
+        if clones is not None:
+            own = clones[clones["round"] == number]
+            groups[own["factor"] - 1] = own["group"]
+        rounds[number - 1] = _described(rounds[number - 1], groups, result.corpus.programs)
     return replace(result, rounds=rounds)
+
+
+def describe_rounds(scored: Scored) -> list[Round]:
+    """For a caller that wants the rounds alone, without aggregates and domains."""
+    if not scored.fits:
+        return scored.result.rounds
+    found = find_aggregates(Survey(scored, storage=None), scored.corpus.counts, Decisions())
+    return describe_factors(scored, found).rounds
 
 
 def _described(round_: Round, clone_group: np.ndarray, programs: int) -> Round:

@@ -36,7 +36,8 @@ def interpret(scored: Scored, corpus: Corpus, decisions: Decisions) -> Result:
     if scored.fits:
         survey = Survey(scored, open_storage(corpus, blocks.plan))
         found = find_aggregates(survey, blocks.counts, decisions)
-        tables, columns = aggregate_tables(survey, found), survey.columns(found.grouping)
+        if found:
+            tables, columns = aggregate_tables(survey, found), survey.columns(found.grouping)
         result = describe_factors(scored, found)
     tables |= inventory_tables(runtime, corpus, blocks, columns)
     step.finish()

@@ -42,9 +42,12 @@ def owning_access(counts: Counts) -> int | None:
     return STORE if counts.has_store else WRITE
 
 
-def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Aggregates:
+def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Aggregates | None:
+    """None if no two programs share a record."""
     data = survey.runtime.fetch(survey.data).to_pandas()
-    grouping = _first_grouping(survey, data)
+    grouping = _first_grouping(survey, data) if len(data) else np.zeros(0, np.int32)
+    if not grouping.any():
+        return None
     matches = survey.matches(grouping, decisions.fields)
     rulings = rule(decisions, matches, count=len(grouping) + 1)
     grouping = rulings.merged[grouping]

@@ -47,7 +47,7 @@ def _best_labels(places: pd.DataFrame) -> pd.Series:
     """The label that covers most of each aggregate, and least of the others."""
     labels = _labels(places)
     own = labels["fields"] / labels.groupby(["place", "label"])["fields"].transform("sum")
-    labels["merit"] = labels["fields"] * own * labels["place"].map(PREFERENCE)
+    labels["merit"] = labels["fields"] * own * labels["place"].map(PREFERENCE).astype(float)
     ranked = labels.sort_values(["merit", "label"], ascending=[False, True])
     return ranked.drop_duplicates("aggregate").set_index("aggregate")["label"]
 
