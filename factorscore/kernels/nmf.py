@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorscore.kernels.jit import helper, kernel
+from factorscore.kernels.jit import helper, inlined, kernel
 from factorscore.kernels.rows import Rows
 
 
@@ -16,68 +16,92 @@ class Step(NamedTuple):
     relaxation: float  # the step taken, over the exact one
 
 
+class Row(NamedTuple):
+    """One row of A while it is updated, with an item for each factor that it may load on."""
+
+    a: np.ndarray  # its loadings
+    g: np.ndarray  # their negative gradient
+    rate: np.ndarray  # a step, over the gradient
+    floor: np.ndarray
+    least_gradient: np.ndarray  # that would lift a loading from zero to the floor
+
+
+@inlined
+def new_row(size: int) -> Row:
+    parts = np.zeros((5, size), np.float32)
+    return Row(parts[0], parts[1], parts[2], parts[3], parts[4])
+
+
+@inlined
+def descend(row: Row, G: np.ndarray, k: int, scale: float, out: Rows, r: int) -> float:
+    """Step each of a row's first k loadings in turn, and move them to row r of `out`.
+
+    Gives ⟨a, g⟩ after the steps.
+    """
+    a, g, rate, floor, least_gradient = row
+    first = size = np.int64(out.indptr[r])
+    for t in range(k):
+        if (a[t] > 0) | (g[t] > least_gradient[t] * scale):
+            new = a[t] + rate[t] * g[t]
+            if new > floor[t] * scale and rate[t] > 0:
+                out.indices[size], out.data[size] = t, new
+                size += 1
+            else:
+                new = np.float32(0)
+            _subtract(g, new - a[t], G, np.uint32(t), k)
+            a[t] = 0
+    out.indptr[r + 1] = size
+    slack = 0.0
+    for p in range(first, size):
+        slack += out.data[p] * g[out.indices[p]]
+    return slack
+
+
 @kernel
 def update(X: Rows, XT: Rows, F: Rows, G: np.ndarray, A: Rows, step: Step) -> tuple[Rows, float]:
     """Sweep once over every row of A, given G = FᵀF. A has the last rows of X.
 
     Gives the new A, and ⟨A, X F − A G⟩, from which the loss follows.
     """
-    floor, scale, relaxation = step
     k, height = len(G), len(A.indptr) - 1
     skipped = len(X.indptr) - 1 - height
     active = _rows_in_reach(XT, F, skipped + height)[skipped:]
-    indptr = np.zeros(height + 1, np.uint32)
-    indices, data = _room(len(A.indices) + len(A.indices) // 4 + k)
-    a, g = np.zeros(k, np.float32), np.zeros(k, np.float32)  # a row of A, and its negative gradient
-    rate, least_gradient = np.zeros(k, np.float32), np.zeros(k, np.float32)
+    out, row = empty_rows(height, len(A.indices) + len(A.indices) // 4 + k), new_row(k)
     for t in range(k):
-        rate[t] = relaxation / G[t, t] if G[t, t] > 0 else 0
-        least_gradient[t] = floor[t] / rate[t] if G[t, t] > 0 else np.inf
-    r, size, slack = 0, 0, 0.0
+        row.rate[t] = step.relaxation / G[t, t] if G[t, t] > 0 else 0
+        row.floor[t] = step.floor[t]
+        row.least_gradient[t] = step.floor[t] / row.rate[t] if G[t, t] > 0 else np.inf
+    r, slack = 0, 0.0
     while r < height:
-        indices, data = _with_room(indices, data, size, k)
-        while r < height and size + k <= len(indices):
+        out = with_room(out, r, k)
+        while r < height and out.indptr[r] + k <= len(out.indices):
+            out.indptr[r + 1] = out.indptr[r]
             if active[r]:
-                _gather(X, F, skipped + r, g)
+                _gather(X, F, skipped + r, row.g)
                 for p in range(A.indptr[r], A.indptr[r + 1]):
-                    a[A.indices[p]] = A.data[p]
-                    _subtract(g, A.data[p], G, A.indices[p])
-                first, weight = size, scale[r]
-                for t in range(k):
-                    if (a[t] > 0) | (g[t] > least_gradient[t] * weight):
-                        new = a[t] + rate[t] * g[t]
-                        if new > floor[t] * weight and rate[t] > 0:
-                            indices[size], data[size] = t, new
-                            size += 1
-                        else:
-                            new = np.float32(0)
-                        _subtract(g, new - a[t], G, np.uint32(t))
-                        a[t] = 0
-                for p in range(first, size):
-                    slack += data[p] * g[indices[p]]
+                    row.a[A.indices[p]] = A.data[p]
+                    _subtract(row.g, A.data[p], G, A.indices[p], k)
+                slack += descend(row, G, k, step.scale[r], out, r)
             r += 1
-            indptr[r] = size
-    return Rows(indptr, indices[:size], data[:size]), slack
+    return Rows(out.indptr, out.indices[: out.indptr[r]], out.data[: out.indptr[r]]), slack
 
 
 @kernel
 def times_sparse(X: Rows, F: Rows, k: int) -> Rows:
     """X F."""
     height = len(X.indptr) - 1
-    indptr = np.zeros(height + 1, np.uint32)
-    indices, data = _room(len(X.indices) + k)
-    g = np.zeros(k, np.float32)
+    out, g = empty_rows(height, len(X.indices) + k), np.zeros(k, np.float32)
     r, size = 0, 0
     while r < height:
-        indices, data = _with_room(indices, data, size, k)
-        while r < height and size + k <= len(indices):
+        out = with_room(out, r, k)
+        while r < height and size + k <= len(out.indices):
             _gather(X, F, r, g)
             for t in range(k):
-                indices[size], data[size] = t, g[t]  # written either way, to spare a branch
+                out.indices[size], out.data[size] = t, g[t]  # written either way, to spare a branch
                 size += g[t] != 0
             r += 1
-            indptr[r] = size
-    return Rows(indptr, indices[:size].copy(), data[:size].copy())
+            out.indptr[r] = size
+    return trimmed(out)
 
 
 @kernel
@@ -125,23 +149,32 @@ def _gather(X: Rows, F: Rows, r: int, g: np.ndarray) -> None:
 
 
 @helper
-def _subtract(g: np.ndarray, amount: float, G: np.ndarray, t: np.uint32) -> None:
-    for s in range(len(g)):
+def _subtract(g: np.ndarray, amount: float, G: np.ndarray, t: np.uint32, k: int) -> None:
+    for s in range(k):
         g[s] -= amount * G[t, s]
 
 
 @helper
-def _room(size: int) -> tuple[np.ndarray, np.ndarray]:
-    return np.empty(size, np.uint32), np.empty(size, np.float32)
+def empty_rows(height: int, room: int) -> Rows:
+    """A matrix that is to be written row by row."""
+    indptr = np.zeros(height + 1, np.uint32)
+    return Rows(indptr, np.empty(room, np.uint32), np.empty(room, np.float32))
 
 
 @helper
-def _with_room(
-    indices: np.ndarray, data: np.ndarray, size: int, more: int
-) -> tuple[np.ndarray, np.ndarray]:
-    if size + more <= len(indices):
-        return indices, data
-    new_at, new_value = _room(2 * size + more)
+def with_room(out: Rows, r: int, more: int) -> Rows:
+    """The rows before r, with room for so many more cells."""
+    size = np.int64(out.indptr[r])
+    if size + more <= len(out.indices):
+        return out
+    indices, data = np.empty(2 * size + more, np.uint32), np.empty(2 * size + more, np.float32)
     for p in range(size):
-        new_at[p], new_value[p] = indices[p], data[p]
-    return new_at, new_value
+        indices[p], data[p] = out.indices[p], out.data[p]
+    return Rows(out.indptr, indices, data)
+
+
+@helper
+def trimmed(out: Rows) -> Rows:
+    """Without the room that was not needed."""
+    size = out.indptr[-1]
+    return Rows(out.indptr, out.indices[:size].copy(), out.data[:size].copy())

@@ -2,6 +2,7 @@
 
 from factorscore.models.base import Ability, Model
 from factorscore.models.external import Estimator, GivenFactors
+from factorscore.models.nmf.growth.model import AllFactors
 from factorscore.models.nmf.model import Nmf
 from factorscore.models.nmf.per_program import PerProgram
 from factorscore.models.pca.model import Pca
@@ -12,6 +13,7 @@ DEFAULT_MODEL = Nmf.name
 # A name may stand several times, once for each rule by which that model can find its own k.
 MODELS: list[type[Model]] = [
     Nmf,
+    AllFactors,
     PerProgram,
     Pca,
     Word2Vec,

@@ -4,7 +4,7 @@ Equal rows merge into one, scaled by the square root of their count, and so do e
 columns. The loss cannot tell the difference.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -52,6 +52,21 @@ class Problem(Sized):
     @property
     def private_scale(self) -> np.ndarray:
         return self.columns.scale[self.shared :]
+
+    def scaled(self, rows: np.ndarray, columns: np.ndarray) -> "Problem":
+        """With each row and column multiplied by a number, which `Merged.expand` takes out."""
+        return replace(
+            self,
+            X=_scaled(self.X, rows, columns),
+            XT=_scaled(self.XT, columns, rows),
+            rows=replace(self.rows, scale=self.rows.scale * rows),
+            columns=replace(self.columns, scale=self.columns.scale * columns),
+        )
+
+
+def _scaled(X: Rows, rows: np.ndarray, columns: np.ndarray) -> Rows:
+    scale = np.repeat(rows, np.diff(X.indptr)) * columns[X.indices]
+    return Rows(X.indptr, X.indices, X.data * scale)
 
 
 def make_problem(

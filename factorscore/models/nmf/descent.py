@@ -4,19 +4,20 @@ It updates W on the blocks, the shared rows of H at the merge, and then the priv
 the blocks.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.nmf import Step, gram_and_peaks, times_sparse, update
+from factorscore.kernels.nmf import Step
 from factorscore.kernels.rows import Rows
 from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Peaks, Summary
 from factorscore.models.linalg.problem import Problem
 from factorscore.models.nmf.reseeding import Seed, Surplus, find_seeds, find_surplus, mapped, seeded
 from factorscore.models.nmf.schedule import COARSE_GAIN, Schedule
+from factorscore.models.nmf.sweeps import DenseSweeps, Gram, Sweeps
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage, StageFrom
 from factorscore.runtime.sums import Largest, add
@@ -43,13 +44,15 @@ class Descent(Sized):
 
     schedule: Schedule
     shared_H: sp.csr_array
-    H_gram: np.ndarray
+    H_gram: Gram
     peaks: Peaks
-    W_gram: np.ndarray | None = None  # not known before the first iteration
+    W_gram: Gram | None = None  # not known before the first iteration
+    sweeps: Sweeps = field(default_factory=DenseSweeps)
+    shared_scale: np.ndarray | None = None  # of each shared column, if they are weighted
 
     @property
     def k(self) -> int:
-        return len(self.H_gram)
+        return self.H_gram.shape[0]
 
     def step(self, peaks: np.ndarray, scale: np.ndarray) -> Step:
         return Step(peaks * np.float32(self.schedule.floor), scale, self.schedule.relaxation)
@@ -64,10 +67,16 @@ class Descent(Sized):
             return private
         return Rows.of(self.shared_H[state.problem.shared_ids]).above(private)
 
+    def next_W(self, state: Iterate) -> Rows:
+        problem, W, H = state.problem, self.accepted(state).W, self.block_H(state)
+        step = self.step(self.peaks.W, problem.rows.scale)
+        W, _ = self.sweeps.update(problem.X, problem.XT, H, self.H_gram, W, step)
+        return W
+
     def next_stage(self) -> StageFrom[Iterate]:
         schedule = self.schedule
         if schedule.is_over():
-            return _FinishNmf(Summary(schedule.iterations, schedule.has_settled()), self)
+            return self.finish()
         if self.W_gram is not None and schedule.may_reseed():
             surplus = find_surplus(self.W_gram, self.H_gram)
             if surplus:
@@ -75,15 +84,21 @@ class Descent(Sized):
                 return _FindSeeds(replace(self, schedule=schedule), surplus)
         return UpdateW(replace(self, schedule=schedule.for_next_iteration()))
 
+    def finish(self) -> StageFrom[Iterate]:
+        return FinishNmf(Summary(self.schedule.iterations, self.schedule.has_settled()), self)
+
+    def status(self) -> str:
+        return f"iteration {self.schedule.iterations + 1}"
+
 
 class WProducts(NamedTuple):
-    gram: np.ndarray  # WᵀW
+    gram: Gram  # WᵀW
     peaks: Largest
     XtW: sp.csr_array | None  # for the shared columns
 
 
 class HProducts(NamedTuple):
-    gram: np.ndarray  # HᵀH
+    gram: Gram  # HᵀH
     peaks: Largest
     slack: float  # ⟨H, Xᵀ W − H WᵀW⟩, from which the loss follows
 
@@ -93,26 +108,24 @@ class UpdateW(Stage[Iterate, Iterate, WProducts]):
     descent: Descent
 
     def work(self, state: Iterate) -> tuple[Iterate, WProducts]:
-        descent, problem = self.descent, state.problem
-        before, gram = descent.accepted(state), descent.H_gram.astype(np.float32)
-        step = descent.step(descent.peaks.W, problem.rows.scale)
-        W, _ = update(problem.X, problem.XT, descent.block_H(state), gram, before.W, step)
-        state = replace(state, latest=Loadings(W, before.H), before=before)
-        return state, self.products(problem, W)
+        before, W = self.descent.accepted(state), self.descent.next_W(state)
+        after = replace(state, latest=Loadings(W, before.H), before=before)
+        return after, self.products(state.problem, W)
 
     def products(self, problem: Problem, W: Rows) -> WProducts:
-        k, shared_columns = self.descent.k, self.descent.shared_H.shape[0]
-        gram, peaks = gram_and_peaks(W, problem.rows.scale, k)
+        k, sweeps = self.descent.k, self.descent.sweeps
+        gram, peaks = sweeps.gram_and_peaks(W, problem.rows.scale, k)
         if not problem.shared:
             return WProducts(gram, Largest(peaks), None)
-        XtW = times_sparse(problem.shared_XT, W, k).scattered(problem.shared_ids, shared_columns)
+        XtW = sweeps.times(problem.shared_XT, W, k)
+        XtW = XtW.scattered(problem.shared_ids, self.descent.shared_H.shape[0])
         return WProducts(gram, Largest(peaks), XtW.matrix(k))
 
     def advance(self, total: WProducts) -> StageFrom[Iterate]:
         return _after_W(self.descent, total, self.descent.shared_H)
 
     def status(self) -> str:
-        return f"iteration {self.descent.schedule.iterations + 1}"
+        return self.descent.status()
 
 
 @dataclass(frozen=True)
@@ -159,51 +172,56 @@ def _after_W(descent: Descent, total: WProducts, shared_H: sp.csr_array) -> Stag
     if total.XtW is not None:
         # With the identity for X and Xᵀ W for W, the blocks' kernel updates the shared rows too.
         identity = Rows.of(sp.eye_array(total.XtW.shape[0], dtype=np.float32, format="csr"))
-        step = descent.step(descent.peaks.H, identity.data)
-        gram = total.gram.astype(np.float32)
-        H, slack = update(identity, identity, Rows.of(total.XtW), gram, Rows.of(shared_H), step)
-        shared_H, products = H.matrix(descent.k), _H_products(H, step, slack)
+        scale = identity.data if descent.shared_scale is None else descent.shared_scale
+        step = descent.step(descent.peaks.H, scale)
+        XtW, H = Rows.of(total.XtW), Rows.of(shared_H)
+        H, slack = descent.sweeps.update(identity, identity, XtW, total.gram, H, step)
+        shared_H, products = H.matrix(descent.k), _H_products(descent, H, step, slack)
     return _UpdateH(descent, total.gram, total.peaks.value, shared_H, products)
 
 
-def _H_products(H: Rows, step: Step, slack: float) -> HProducts:
-    gram, peaks = gram_and_peaks(H, step.scale, len(step.floor))
+def _H_products(descent: Descent, H: Rows, step: Step, slack: float) -> HProducts:
+    gram, peaks = descent.sweeps.gram_and_peaks(H, step.scale, descent.k)
     return HProducts(gram, Largest(peaks), slack)
 
 
 @dataclass(frozen=True)
 class _UpdateH(Stage[Iterate, Iterate, HProducts]):
     descent: Descent  # as it was before this iteration
-    W_gram: np.ndarray
+    W_gram: Gram
     W_peaks: np.ndarray
     shared_H: sp.csr_array
     shared_products: HProducts | None
 
     def work(self, state: Iterate) -> tuple[Iterate, HProducts]:
-        problem, (W, H) = state.problem, state.latest
-        step = self.descent.step(self.descent.peaks.H, problem.private_scale)
-        H, slack = update(problem.XT, problem.X, W, self.W_gram.astype(np.float32), H, step)
-        return replace(state, latest=Loadings(W, H)), _H_products(H, step, slack)
+        descent, problem, (W, H) = self.descent, state.problem, state.latest
+        step = descent.step(descent.peaks.H, problem.private_scale)
+        H, slack = descent.sweeps.update(problem.XT, problem.X, W, self.W_gram, H, step)
+        return replace(state, latest=Loadings(W, H)), _H_products(descent, H, step, slack)
 
     def advance(self, total: HProducts) -> StageFrom[Iterate]:
         total = add(total, self.shared_products)
-        explained = 2 * total.slack + float(np.vdot(self.W_gram, total.gram))
+        explained = 2 * total.slack + self.descent.sweeps.squares(self.W_gram, total.gram)
         schedule = self.descent.schedule.after(explained)
         if schedule.rejected:
             return replace(self.descent, schedule=schedule).next_stage()
         peaks = Peaks(self.W_peaks, total.peaks.value)
-        return Descent(schedule, self.shared_H, total.gram, peaks, self.W_gram).next_stage()
+        descent = replace(self.descent, schedule=schedule, shared_H=self.shared_H, peaks=peaks)
+        return replace(descent, H_gram=total.gram, W_gram=self.W_gram).next_stage()
 
     def status(self) -> str:
-        return UpdateW(self.descent).status()
+        return self.descent.status()
 
 
 @dataclass(frozen=True)
-class _FinishNmf(Finish[Iterate]):
+class FinishNmf(Finish[Iterate]):
     descent: Descent
+
+    def last_W(self, state: Iterate) -> Rows:
+        return self.descent.accepted(state).W
 
     def factors(self, state: Iterate) -> Factors:
         problem, k = state.problem, self.descent.k
-        W = problem.rows.expand(self.descent.accepted(state).W.matrix(k))
+        W = problem.rows.expand(self.last_W(state).matrix(k))
         H = problem.columns.expand(self.descent.block_H(state).matrix(k))
         return Factors.of(W, H, problem.owned)

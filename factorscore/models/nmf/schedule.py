@@ -15,6 +15,11 @@ FINE_GAIN, FINE_WINDOW = 3e-4, 3
 ROUNDING = 1e-6  # of the explained sum of squares, which float32 may lose
 
 
+def gains_little(history: tuple[float, ...], gain: float, window: int) -> bool:
+    """Whether the last `window` steps added at most this share of the explained sum of squares."""
+    return len(history) > window and history[-1] - history[-1 - window] <= gain * history[-1]
+
+
 @dataclass(frozen=True)
 class Schedule:
     max_iter: int
@@ -52,8 +57,7 @@ class Schedule:
         if self.rejected:
             return True
         gain, window = (COARSE_GAIN, COARSE_WINDOW) if self.is_coarse else (FINE_GAIN, FINE_WINDOW)
-        history = self.explained[self.fine_from :]
-        return len(history) > window and history[-1] - history[-1 - window] <= gain * history[-1]
+        return gains_little(self.explained[self.fine_from :], gain, window)
 
     def is_over(self) -> bool:
         return self.iterations >= self.max_iter or (not self.is_coarse and self.has_settled())

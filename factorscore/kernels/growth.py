@@ -1,0 +1,91 @@
+"""Loops that decide where factors grow, and which of them stay."""
+
+import numpy as np
+
+from factorscore.kernels.jit import kernel
+from factorscore.kernels.rows import Rows
+
+
+@kernel
+def power_sums(A: Rows, scale: np.ndarray, count: np.ndarray, k: int) -> np.ndarray:
+    """Each factor's sums of squares and of fourth powers. A row stands for `count` of them."""
+    sums = np.zeros((2, k))
+    for r in range(len(A.indptr) - 1):
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            square = (np.float64(A.data[p]) / scale[r]) ** 2
+            sums[0, A.indices[p]] += count[r] * square
+            sums[1, A.indices[p]] += count[r] * square * square
+    return sums
+
+
+@kernel
+def likeness_to_stronger(G: Rows, rank: np.ndarray) -> np.ndarray:
+    """From a Gram matrix, each factor's largest squared cosine with one of a lower rank."""
+    k = len(rank)
+    diagonal, likeness = np.zeros(k), np.zeros(k)
+    for t in range(k):
+        for p in range(G.indptr[t], G.indptr[t + 1]):
+            if G.indices[p] == t:
+                diagonal[t] = G.data[p]
+    for t in range(k):
+        for p in range(G.indptr[t], G.indptr[t + 1]):
+            s = G.indices[p]
+            if rank[s] < rank[t] and diagonal[s] * diagonal[t] > 0:
+                likeness[t] = max(likeness[t], G.data[p] ** 2 / (diagonal[s] * diagonal[t]))
+    return likeness
+
+
+@kernel
+def count_votes(X: Rows, appeal: np.ndarray, voters: np.ndarray) -> np.ndarray:
+    """Each row casts so many votes for the most appealing of its columns, if any appeals."""
+    votes = np.zeros(len(appeal))
+    for r in range(len(voters)):
+        best, choice = 0.0, -1
+        for e in range(X.indptr[r], X.indptr[r + 1]):
+            if appeal[X.indices[e]] > best:
+                best, choice = appeal[X.indices[e]], X.indices[e]
+        if choice >= 0:
+            votes[choice] += voters[r]
+    return votes
+
+
+@kernel
+def overlap_statistics(X: Rows, first: np.ndarray, stop: np.ndarray, width: int) -> np.ndarray:
+    """For each run of rows, three figures on the number of columns that two of its rows share.
+
+    They are its mean; its variance, over that which independent cells would give; and the run's
+    most used column.
+    """
+    out, users, marked = np.zeros((len(first), 3)), np.zeros(width), np.zeros(width, np.uint8)
+    for run in range(len(first)):
+        # Sums over pairs of rows. A pair's expected overlap is in proportion to its two lengths.
+        pairs = overlaps = squares = lengths = length_squares = products = 0.0
+        for r in range(first[run], stop[run]):
+            for e in range(X.indptr[r], X.indptr[r + 1]):
+                marked[X.indices[e]] = 1
+                users[X.indices[e]] += 1
+            for s in range(first[run], r):
+                overlap = 0
+                for e in range(X.indptr[s], X.indptr[s + 1]):
+                    overlap += marked[X.indices[e]]
+                length = np.float64(X.indptr[r + 1] - X.indptr[r]) * (X.indptr[s + 1] - X.indptr[s])
+                pairs += length > 0
+                overlaps += overlap
+                squares += overlap * overlap
+                lengths += length
+                length_squares += length * length
+                products += overlap * length
+            for e in range(X.indptr[r], X.indptr[r + 1]):
+                marked[X.indices[e]] = 0
+        rows, chance, spread, most = (1 + np.sqrt(1 + 8 * pairs)) / 2, 0.0, 0.0, 0.0
+        for e in range(X.indptr[first[run]], X.indptr[stop[run]]):
+            share = users[X.indices[e]] / rows
+            chance += share**2
+            spread += (share * (1 - share)) ** 2
+            if share > most:
+                most, out[run, 2] = share, X.indices[e]
+            users[X.indices[e]] = 0
+        rate = overlaps / lengths
+        misfit = squares - 2 * rate * products + rate**2 * length_squares
+        out[run, 0], out[run, 1] = overlaps / pairs, misfit / (overlaps * spread / chance)
+    return out

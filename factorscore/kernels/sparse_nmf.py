@@ -1,0 +1,221 @@
+"""The sweep of `kernels.nmf` for any number of factors.
+
+A row looks only at the factors that its columns load on, and keeps a few of those. It takes their
+small Gram matrix from the sparse one, and descends on that. So the cost follows the entries.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from factorscore.kernels.jit import helper, inlined, kernel
+from factorscore.kernels.nmf import Row, Step, descend, empty_rows, new_row, trimmed, with_room
+from factorscore.kernels.rows import Rows
+
+
+class HashedGram(NamedTuple):
+    """A Gram matrix in which any cell is found at once."""
+
+    diagonal: np.ndarray
+    cells: Rows  # each row is a hash table, whose size is a power of two, of 1 + column: value
+
+
+class _Candidates(NamedTuple):
+    """The factors that one row may load on, in the first places of each array."""
+
+    factors: np.ndarray
+    gradient: np.ndarray
+
+
+@kernel
+def hash_gram(G: Rows, overlap: float) -> HashedGram:
+    """G, with all but its diagonal multiplied by `overlap`."""
+    k = len(G.indptr) - 1
+    indptr, diagonal = np.zeros(k + 1, np.uint32), np.zeros(k, np.float32)
+    for t in range(k):
+        size = 2
+        while size < 3 * (G.indptr[t + 1] - G.indptr[t]):
+            size *= 2
+        indptr[t + 1] = indptr[t] + size
+    cells = Rows(indptr, np.zeros(indptr[k], np.uint32), np.zeros(indptr[k], np.float32))
+    for t in range(k):
+        for p in range(G.indptr[t], G.indptr[t + 1]):
+            s, slot = G.indices[p], _slot(cells, t, G.indices[p])
+            cells.indices[slot], cells.data[slot] = s + 1, G.data[p] * overlap
+            if s == t:
+                cells.data[slot] = diagonal[t] = G.data[p]
+    return HashedGram(diagonal, cells)
+
+
+@kernel
+def update(X: Rows, F: Rows, G: HashedGram, A: Rows, step: Step, most: int) -> tuple[Rows, float]:
+    """As `nmf.update`, but a row keeps at most so many loadings."""
+    k, height = len(G.diagonal), len(A.indptr) - 1
+    skipped = len(X.indptr) - 1 - height
+    whole, row, gram = new_row(k), new_row(most), np.zeros((most, most), np.float32)
+    for t in range(k):
+        whole.rate[t] = step.relaxation / G.diagonal[t] if G.diagonal[t] > 0 else 0
+        whole.floor[t] = step.floor[t]
+        whole.least_gradient[t] = step.floor[t] / whole.rate[t] if G.diagonal[t] > 0 else np.inf
+    found = _Candidates(np.empty(k + 1, np.uint32), np.empty(k + 1, np.float32))
+    out, best = empty_rows(height, 2 * len(A.indices) + most), np.empty(most, np.float32)
+    r, slack = 0, 0.0
+    while r < height:
+        out = with_room(out, r, most)
+        while r < height and out.indptr[r] + most <= len(out.indices):
+            for p in range(A.indptr[r], A.indptr[r + 1]):
+                whole.a[A.indices[p]] = A.data[p]
+            count = gather(X, F, skipped + r, whole.g, found.factors)
+            count = _keep_promising(whole, step.scale[r], found, count)
+            for p in range(A.indptr[r], A.indptr[r + 1]):
+                count = _explain(whole, step.scale[r], G.cells, A.indices[p], found, count)
+            if count > most:
+                count = _keep_best(whole, found, count, best)
+            _narrow(whole, G.cells, found, count, row, gram)
+            for p in range(A.indptr[r], A.indptr[r + 1]):
+                _withdraw(whole, G.cells, A.indices[p], found, count, row)
+            slack += descend(row, gram, count, step.scale[r], out, r)
+            for p in range(out.indptr[r], out.indptr[r + 1]):
+                out.indices[p] = found.factors[out.indices[p]]
+            r += 1
+    return trimmed(out), slack
+
+
+@kernel
+def times(X: Rows, F: Rows, k: int) -> Rows:
+    """X F, for matrices with no negative cell. A row's cells are in no order."""
+    height = len(X.indptr) - 1
+    out = empty_rows(height, len(X.indices) + k)
+    g, factors = np.zeros(k, np.float32), np.empty(k + 1, np.uint32)
+    r = 0
+    while r < height:
+        out = with_room(out, r, k)
+        while r < height and out.indptr[r] + k <= len(out.indices):
+            first, count = out.indptr[r], gather(X, F, r, g, factors)
+            for i in range(count):
+                out.indices[first + i], out.data[first + i] = factors[i], g[factors[i]]
+                g[factors[i]] = 0
+            r += 1
+            out.indptr[r] = first + count
+    return trimmed(out)
+
+
+@kernel
+def largest_loadings(A: Rows, scale: np.ndarray, k: int) -> np.ndarray:
+    """Each factor's largest loading over its row's scale."""
+    peaks = np.zeros(k, np.float32)
+    for r in range(len(A.indptr) - 1):
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            peaks[A.indices[p]] = max(peaks[A.indices[p]], A.data[p] / scale[r])
+    return peaks
+
+
+@inlined
+def _slot(cells: Rows, t: int, s: int) -> int:
+    """Where row t has column s, or else the empty place where it would go."""
+    first = np.uint64(cells.indptr[t])
+    mask = np.uint64(cells.indptr[t + 1] - cells.indptr[t] - 1)
+    place = (np.uint64(s) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
+    key = np.uint32(s + 1)
+    # The minimum is zero for an empty place and for a match, which makes one branch of two.
+    while min(cells.indices[first + place], cells.indices[first + place] ^ key):
+        place = (place + np.uint64(1)) & mask
+    return first + place
+
+
+@inlined
+def gather(X: Rows, F: Rows, r: int, g: np.ndarray, factors: np.ndarray) -> int:
+    """Add row r of X F to g, which is zero, and list the factors that it touches."""
+    count = np.uint64(0)
+    for e in range(X.indptr[r], X.indptr[r + 1]):
+        c, x = X.indices[e], X.data[e]
+        for p in range(F.indptr[c], F.indptr[c + 1]):
+            t = F.indices[p]
+            before = g[t]
+            g[t] = before + x * F.data[p]
+            factors[count] = t  # written either way, to spare a branch
+            count += np.uint64((before == 0) & (g[t] > 0))
+    return np.int64(count)
+
+
+@inlined
+def _keep_promising(whole: Row, scale: float, found: _Candidates, count: int) -> int:
+    """Drop the factors that could not pass their floor even alone. Leaves `whole.g` zero."""
+    kept = np.uint64(0)
+    for i in range(count):
+        t = found.factors[i]
+        found.factors[kept], found.gradient[kept] = t, whole.g[t]
+        kept += np.uint64(whole.g[t] > whole.least_gradient[t] * scale)
+        whole.g[t] = 0
+    return np.int64(kept)
+
+
+@inlined
+def _explain(whole: Row, scale: float, G: Rows, t: int, found: _Candidates, count: int) -> int:
+    """Take what the row's loading on t explains from the gradient. Most candidates fall away."""
+    kept, loading = np.uint64(0), whole.a[t]
+    for i in range(count):
+        s = found.factors[i]
+        gradient = found.gradient[i] - loading * G.data[_slot(G, t, s)]
+        found.factors[kept], found.gradient[kept] = s, gradient
+        kept += np.uint64((gradient > whole.least_gradient[s] * scale) | (whole.a[s] > 0))
+    return np.int64(kept)
+
+
+@inlined
+def _worth(whole: Row, found: _Candidates, i: int) -> float:
+    """How much the loss would rise without this candidate, if all else stayed as it is."""
+    t = found.factors[i]
+    loading = max(whole.a[t] + whole.rate[t] * found.gradient[i], np.float32(0))
+    return loading * loading / whole.rate[t]
+
+
+@helper
+def _keep_best(whole: Row, found: _Candidates, count: int, best: np.ndarray) -> int:
+    """Move the candidates of most worth to the front: as many as `best` is long."""
+    most = len(best)
+    for i in range(count):
+        worth, t, gradient = _worth(whole, found, i), found.factors[i], found.gradient[i]
+        place = min(i, most - 1)
+        if i < most or worth > best[place]:
+            while place > 0 and best[place - 1] < worth:
+                best[place] = best[place - 1]
+                _move_up(found, place)
+                place -= 1
+            best[place], found.factors[place], found.gradient[place] = worth, t, gradient
+    return most
+
+
+@inlined
+def _move_up(found: _Candidates, place: int) -> None:
+    found.factors[place] = found.factors[place - 1]
+    found.gradient[place] = found.gradient[place - 1]
+
+
+@inlined
+def _narrow(
+    whole: Row, G: Rows, found: _Candidates, count: int, row: Row, gram: np.ndarray
+) -> None:
+    """Sort the candidates, and move their loadings from `whole` to a small problem of their own."""
+    for i in range(1, count):
+        place, t, gradient = i, found.factors[i], found.gradient[i]
+        while place > 0 and found.factors[place - 1] > t:
+            _move_up(found, place)
+            place -= 1
+        found.factors[place], found.gradient[place] = t, gradient
+    for i in range(count):
+        t = found.factors[i]
+        row.a[i], row.g[i], row.rate[i] = whole.a[t], found.gradient[i], whole.rate[t]
+        row.floor[i], row.least_gradient[i] = whole.floor[t], whole.least_gradient[t]
+        whole.a[t] = 0
+        for j in range(i + 1):
+            gram[i, j] = gram[j, i] = G.data[_slot(G, t, found.factors[j])]
+
+
+@inlined
+def _withdraw(whole: Row, G: Rows, t: int, found: _Candidates, count: int, row: Row) -> None:
+    """An old loading that `_narrow` left behind becomes zero, and explains nothing any more."""
+    if whole.a[t] > 0:
+        for i in range(count):
+            row.g[i] += whole.a[t] * G.data[_slot(G, t, found.factors[i])]
+        whole.a[t] = 0

@@ -1,0 +1,1 @@
+"""NMF with no k: factors are seeded in waves, fitted, and kept if they pay their price."""

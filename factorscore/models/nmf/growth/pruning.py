@@ -1,0 +1,49 @@
+"""Which factors the data supports.
+
+A factor is a claim about some paragraphs and some fields. It stays if it explains enough for each
+of them, beyond what a stronger factor with the same paragraphs or the same fields could explain.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.kernels.growth import likeness_to_stronger, power_sums
+from factorscore.kernels.rows import Rows, row_of_each
+from factorscore.models.nmf.sweeps import sparse_gram
+
+PRICE = 0.75  # of a paragraph or a field, in uses explained
+LEAST_MEMBERS = 1.35  # on each side: one paragraph, or one field, is no group
+
+
+class Side(NamedTuple):
+    """Sums over the rows of W, or of H, as they are without merging or weights."""
+
+    powers: np.ndarray  # of squares, and of fourth powers
+    gram: sp.csr_array
+
+    @classmethod
+    def of(cls, A: sp.csr_array, scale: np.ndarray, count: np.ndarray) -> "Side":
+        """Each row of A is multiplied by its `scale`, and stands for `count` rows."""
+        powers = power_sums(Rows.of(A), scale, count, A.shape[1])
+        data = A.data * (np.sqrt(count) / scale)[row_of_each(A)]
+        return cls(powers, sparse_gram(sp.csr_array((data, A.indices, A.indptr), A.shape)))
+
+    @property
+    def squares(self) -> np.ndarray:
+        return self.powers[0]
+
+    @property
+    def members(self) -> np.ndarray:
+        """The number of loadings if they are equal, and fewer if some are small."""
+        return self.squares**2 / self.powers[1].clip(1e-30)
+
+
+def supported(W: Side, H: Side) -> np.ndarray:
+    """Which factors pay their price."""
+    gain = W.squares * H.squares
+    rank = np.argsort(np.argsort(-gain, kind="stable"))
+    likeness = np.maximum(*(likeness_to_stronger(Rows.of(side.gram), rank) for side in (W, H)))
+    pays = gain * (1 - likeness) >= PRICE * (W.members + H.members)
+    return pays & (np.minimum(W.members, H.members) >= LEAST_MEMBERS)

@@ -1,0 +1,51 @@
+"""Where new factors start.
+
+Each paragraph votes for the column, of those that it uses and the factors do not explain, with the
+most left to explain. A column that wins enough of its own paragraphs seeds a factor on them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.kernels.rows import keep_cells, product_at, row_of_each
+from factorscore.models.nmf.growth.noise import ANY_COLUMN
+from factorscore.models.nmf.growth.state import Growing
+
+LEAST_RESIDUAL = 0.5  # of a use, for it to count as unexplained
+LEAST_VOTES = 0.3  # of the column's paragraphs
+TIE_BREAK = 1e-3
+
+
+class Demand(NamedTuple):
+    """For each column, sums over its unexplained uses."""
+
+    uses: np.ndarray
+    squares: np.ndarray
+
+    def appeal(self, tie_break: np.ndarray, tried: np.ndarray) -> np.ndarray:
+        is_candidate = (self.uses >= 2) & ~tried
+        return np.where(is_candidate, self.squares + TIE_BREAK * tie_break, 0)
+
+    def winners(self, votes: np.ndarray) -> np.ndarray:
+        return (votes > 0) & (votes >= LEAST_VOTES * self.uses)
+
+
+def residual_of(state: Growing, W: sp.csr_array, H: sp.csr_array) -> sp.csr_array:
+    """The unexplained uses that may seed a factor, unscaled. H has all the block's columns."""
+    problem = state.problem
+    X = problem.X.matrix(problem.XT.height)
+    row, column = row_of_each(X), X.indices
+    scale = problem.rows.scale[row] * problem.columns.scale[column]
+    left = (X.data - product_at(W, H, row, column).astype(np.float32)) / scale
+    only_seed = state.ground.only_seed[row]
+    may_seed = (only_seed == ANY_COLUMN) | (only_seed == column)
+    residual = sp.csr_array((left, X.indices, X.indptr), X.shape)
+    return keep_cells(residual, may_seed & (left > LEAST_RESIDUAL))
+
+
+def demand_of(residual: sp.csr_array, paragraphs: np.ndarray) -> Demand:
+    count, width = paragraphs[row_of_each(residual)], residual.shape[1]
+    uses = np.bincount(residual.indices, count, width)
+    return Demand(uses, np.bincount(residual.indices, count * residual.data**2, width))

@@ -1,0 +1,88 @@
+"""A block's matrix as growth fits it: merged, and weighted so that small things count.
+
+Plain least squares serves the longest paragraphs and the most used fields first. Here a cell's
+error has the weight of its row times that of its column, and both fall with size.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.corpus.blocks import Block
+from factorscore.kernels.hashing import uniform
+from factorscore.kernels.rows import Rows
+from factorscore.models.linalg.problem import Problem, make_problem
+from factorscore.models.nmf.descent import Iterate, Loadings
+from factorscore.models.nmf.growth.noise import ANY_COLUMN, only_seeds
+from factorscore.models.views import View
+from factorscore.runtime.sizes import Sized
+
+COLUMN_POWER = -0.4  # of the number of its paragraphs
+ROW_POWER = -0.35  # of the sum of its columns' weights
+
+
+@dataclass(frozen=True)
+class Ground(Sized):
+    """What growth knows of a block's merged rows and columns."""
+
+    paragraphs: np.ndarray  # that each row stands for
+    columns: np.ndarray  # that each column stands for
+    only_seed: np.ndarray  # of each row: see `noise`
+    tie_break: np.ndarray  # of each column, from its name
+    tried: np.ndarray  # the columns that have seeded a factor
+
+
+@dataclass(frozen=True)
+class Growing(Iterate):
+    ground: Ground
+
+    def with_loadings(self, W: sp.csr_array, H: sp.csr_array) -> "Growing":
+        loadings = Loadings(Rows.of(W), Rows.of(H))
+        return replace(self, latest=loadings, before=loadings)
+
+
+def bare_state(block: Block, view: View) -> Growing:
+    """What the view shows of a block, with no factors and no weights yet."""
+    X, layout, shown_rows = view.shown(block), block.layout, view.rows(block)
+    problem = make_problem(X, shown_rows, layout.shared_ids, layout.owned)
+    row_group, column_group = problem.rows.group[shown_rows], problem.columns.group
+    seeds = only_seeds(X, layout)[shown_rows]
+    only_seed = np.full(problem.X.height, ANY_COLUMN, np.int32)
+    only_seed[row_group[seeds >= 0]] = column_group[seeds[seeds >= 0]]
+    tie_break = np.zeros(problem.XT.height)
+    np.maximum.at(tie_break, column_group, uniform(layout.column_hash))
+    ground = Ground(
+        paragraphs=np.bincount(row_group, minlength=problem.X.height).astype(np.float32),
+        columns=np.bincount(column_group, minlength=problem.XT.height).astype(np.float32),
+        only_seed=only_seed,
+        tie_break=tie_break,
+        tried=np.zeros(problem.XT.height, bool),
+    )
+    nothing = Loadings(_no_loadings(problem.X.height), _no_loadings(problem.private_XT.height))
+    return Growing(layout.index, problem, nothing, nothing, ground)
+
+
+def _no_loadings(height: int) -> Rows:
+    return Rows.of(sp.csr_array((height, 0), dtype=np.float32))
+
+
+def column_users(state: Growing) -> np.ndarray:
+    """How many of the block's paragraphs use each column."""
+    return _pattern(state.problem).T @ state.ground.paragraphs
+
+
+def column_weights(users: np.ndarray) -> np.ndarray:
+    return users.clip(1) ** np.float32(COLUMN_POWER)
+
+
+def weighted(state: Growing, users: np.ndarray) -> Growing:
+    """`users` is how many paragraphs of all blocks use each column."""
+    weights = column_weights(users)
+    lengths = _pattern(state.problem) @ (weights * state.ground.columns)
+    row_weights = np.where(lengths > 0, lengths, 1) ** np.float32(ROW_POWER)
+    return replace(state, problem=state.problem.scaled(np.sqrt(row_weights), np.sqrt(weights)))
+
+
+def _pattern(problem: Problem) -> sp.csr_array:
+    return problem.X._replace(data=np.ones_like(problem.X.data)).matrix(problem.XT.height)

@@ -1,0 +1,77 @@
+"""The arithmetic of an NMF iteration: with dense Gram matrices for a given k, or sparse for any."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from factorscore.kernels import nmf, sparse_nmf
+from factorscore.kernels.nmf import Step
+from factorscore.kernels.rows import Rows
+
+Gram: TypeAlias = Any  # k × k: dense or sparse, as the sweeps that made it
+
+
+class Sweeps(Protocol):
+    def update(
+        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: Step
+    ) -> tuple[Rows, float]:
+        """A after one sweep towards X ≈ A Fᵀ, given G = FᵀF; and ⟨A, X F − A G⟩."""
+
+    def gram_and_peaks(self, A: Rows, scale: np.ndarray, k: int) -> tuple[Gram, np.ndarray]:
+        """AᵀA, and each factor's largest loading over its row's scale."""
+
+    def times(self, X: Rows, F: Rows, k: int) -> Rows:
+        """X F."""
+
+    def squares(self, W_gram: Gram, H_gram: Gram) -> float:
+        """‖W H‖², as the loss counts it."""
+
+
+@dataclass(frozen=True)
+class DenseSweeps:
+    def update(
+        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: Step
+    ) -> tuple[Rows, float]:
+        return nmf.update(X, XT, F, G.astype(np.float32), A, step)
+
+    def gram_and_peaks(self, A: Rows, scale: np.ndarray, k: int) -> tuple[Gram, np.ndarray]:
+        return nmf.gram_and_peaks(A, scale, k)
+
+    def times(self, X: Rows, F: Rows, k: int) -> Rows:
+        return nmf.times_sparse(X, F, k)
+
+    def squares(self, W_gram: Gram, H_gram: Gram) -> float:
+        return float(np.vdot(W_gram, H_gram))
+
+
+@dataclass(frozen=True)
+class SparseSweeps:
+    most: int  # loadings in a row of W, or on a column
+    # How fully the loss counts what two factors both explain. Below 1 it acts as a ridge that
+    # shrinks no lone factor, so similar factors share a paragraph instead of one taking all.
+    overlap: float = 1.0
+
+    def update(
+        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: Step
+    ) -> tuple[Rows, float]:
+        hashed = sparse_nmf.hash_gram(Rows.of(G), self.overlap)
+        return sparse_nmf.update(X, F, hashed, A, step, self.most)
+
+    def gram_and_peaks(self, A: Rows, scale: np.ndarray, k: int) -> tuple[Gram, np.ndarray]:
+        return sparse_gram(A.matrix(k)), sparse_nmf.largest_loadings(A, scale, k)
+
+    def times(self, X: Rows, F: Rows, k: int) -> Rows:
+        return sparse_nmf.times(X, F, k)
+
+    def squares(self, W_gram: Gram, H_gram: Gram) -> float:
+        products = W_gram.multiply(H_gram)
+        total, alone = products.data.sum(dtype=float), products.diagonal().sum(dtype=float)
+        return float(alone + self.overlap * (total - alone))
+
+
+def sparse_gram(A: sp.csr_array, B: sp.csr_array | None = None) -> sp.csr_array:
+    """AᵀB, or AᵀA, for matrices with no negative cell."""
+    B = A if B is None else B
+    return sparse_nmf.times(Rows.of(A.T.tocsr()), Rows.of(B), B.shape[1]).matrix(B.shape[1])
