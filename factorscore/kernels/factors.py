@@ -5,6 +5,8 @@ import numpy as np
 from factorscore.kernels.jit import kernel
 from factorscore.kernels.rows import Rows, find_in_row
 
+DENSE_FACTORS = 2048  # the most for which a k × k matrix is held dense
+
 
 @kernel
 def column_sizes(A: Rows, width: int, flagged: np.ndarray) -> np.ndarray:
@@ -64,6 +66,19 @@ def top_rows(
 
 
 @kernel
+def leading_factors(W: Rows, H: Rows, row: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """The factor that adds most to each of these cells of W Hᵀ, or -1 if none adds anything."""
+    out = np.full(len(row), -1, np.int32)
+    for e in range(len(row)):
+        most, first, stop = 0.0, H.indptr[column[e]], H.indptr[column[e] + 1]
+        for p in range(W.indptr[row[e]], W.indptr[row[e] + 1]):
+            part = W.data[p] * find_in_row(H, first, stop, W.indices[p])
+            if part > most:
+                most, out[e] = part, W.indices[p]
+    return out
+
+
+@kernel
 def expected_squares(
     W: Rows, H: Rows, program_columns: Rows, program_of_row: np.ndarray, k: int
 ) -> np.ndarray:
@@ -77,12 +92,12 @@ def expected_squares(
     first = 0
     while first < len(out):
         program, stop, used = program_of_row[first], first, 0
-        while stop < len(out) and program_of_row[stop] == program:
+        while stop < len(out) and program_of_row[stop] == program and used < DENSE_FACTORS:
+            for p in range(W.indptr[stop], W.indptr[stop + 1]):
+                if slot[W.indices[p]] < 0:
+                    slot[W.indices[p]], factor[used] = used, W.indices[p]
+                    used += 1
             stop += 1
-        for p in range(W.indptr[first], W.indptr[stop]):
-            if slot[W.indices[p]] < 0:
-                slot[W.indices[p]], factor[used] = used, W.indices[p]
-                used += 1
         G = np.zeros((used, used))
         for c in program_columns.indices[
             program_columns.indptr[program] : program_columns.indptr[program + 1]

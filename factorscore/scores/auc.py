@@ -1,8 +1,15 @@
 """The held-out AUC: does a refit rank hidden entries above empty cells of the same program?"""
 
+import numpy as np
+
+from factorscore.kernels.factors import leading_factors
+from factorscore.kernels.rows import Rows, product_at
+from factorscore.models.base import Ability
+from factorscore.models.fits import Factors
+from factorscore.runtime.graph import each
 from factorscore.scores.base import Score, Section, Source
 from factorscore.scores.fitted import FittedRound, once
-from factorscore.scores.measures.holdout import NO_PARTNER, held_out
+from factorscore.scores.measures.holdout import NO_PARTNER, Probe, held_out
 from factorscore.scores.measures.ranking import Auc, merged_auc
 
 
@@ -12,11 +19,35 @@ def _auc(fitted: FittedRound) -> Auc:
     return merged_auc(fitted.runtime, scored.hidden_keys, scored.partner_keys)
 
 
+def _by_factor(fitted: FittedRound) -> dict[str, np.ndarray]:
+    """Each hidden entry falls to the factor that explains most of it in the round's own fit.
+
+    A factor's AUC is how often the refit, which never saw them, ranks those above their partners.
+    """
+    if Ability.NON_NEGATIVE not in fitted.model.abilities:
+        return {}
+    scored = held_out(fitted)
+    parts = each(_count_wins, scored.probes, fitted.fit.factors, scored.refit.factors)
+    hidden, wins = fitted.runtime.total(parts)
+    return {"hidden": hidden, "auc": np.where(hidden > 0, wins / hidden.clip(1), np.nan)}
+
+
+def _count_wins(probe: Probe, fit: Factors, refit: Factors) -> tuple[np.ndarray, np.ndarray]:
+    row, column, k = probe.partners.row, probe.hidden.column[probe.has_partner], fit.W.shape[1]
+    hidden = product_at(refit.W, refit.H, row, column).astype(np.float32)
+    partner = product_at(refit.W, refit.H, *probe.partners).astype(np.float32)
+    wins = (hidden > partner) + (hidden == partner) / 2
+    factor = leading_factors(Rows.of(fit.W), Rows.of(fit.H), row, column)
+    found = factor >= 0
+    return np.bincount(factor[found], minlength=k), np.bincount(factor[found], wins[found], k)
+
+
 AUC = Score(
     key="auc",
     label="AUC",
     meaning="How often a hidden use outscores a field that the paragraph does not use.",
     compute=lambda fitted: _auc(fitted).value,
+    by_factor=_by_factor,
     source=Source.HOLDOUT,
     why_undefined=NO_PARTNER,
     section=Section.MAIN,

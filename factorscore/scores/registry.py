@@ -3,6 +3,7 @@
 from factorscore.scores import (
     auc,
     auc_anywhere,
+    auc_neighbours,
     auc_no_factors,
     class_share,
     coverage,
@@ -32,6 +33,7 @@ SCORES: dict[str, Score] = {
         class_share.CLASS_SHARE,
         auc.AUC_ERROR,
         auc_no_factors.AUC_NO_FACTORS,
+        auc_neighbours.AUC_NEIGHBOURS,
         auc_anywhere.AUC_ANYWHERE,
         fidelity.VARIANCE_EXPLAINED,
         usage_reach.USAGE_REACH,

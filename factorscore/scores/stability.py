@@ -6,11 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from factorscore.corpus.blocks import Block
 from factorscore.models.base import Ability
 from factorscore.models.fits import Fit
+from factorscore.models.views import Sample
+from factorscore.runtime.graph import each
 from factorscore.scores.base import Score, Section, Source
 from factorscore.scores.fitted import FittedRound, once
-from factorscore.scores.measures.cosines import cosines_between, match_factors
+from factorscore.scores.measures.cosines import cosines_between
+from factorscore.scores.measures.matching import match_factors
 from factorscore.scores.measures.neighbours import neighbour_overlap
 
 
@@ -20,11 +24,16 @@ class _Agreement(NamedTuple):
 
 
 def _refits(fitted: FittedRound) -> Iterator[Fit]:
-    """A refit with no factors was shown no entries, and does not count."""
-    for wait in fitted.refits[1:]:
+    """A sample with no entries does not count. One in which the refit finds nothing does."""
+    runtime, matrix = fitted.runtime, fitted.matrix
+    for sample, wait in zip(matrix.samples, fitted.refits[1:], strict=True):
         refit = wait()
-        if refit.summary.factors:
+        if refit.summary.factors or runtime.total(each(_count_shown, matrix.blocks, sample)):
             yield refit
+
+
+def _count_shown(block: Block, sample: Sample) -> int:
+    return sample.shown(block).nnz
 
 
 @once
@@ -33,7 +42,7 @@ def _agreement(fitted: FittedRound) -> _Agreement:
     matched, overlaps = [], []
     for refit in _refits(fitted):
         cosines = cosines_between(fitted.runtime, fitted.fit, refit)
-        matched.append(match_factors(cosines, summary))
+        matched.append(match_factors(cosines))
         overlaps.append(np.square(cosines.data).sum() / summary.factors)
     if not matched:
         return _Agreement(np.full(summary.factors, math.nan), None)

@@ -1,6 +1,6 @@
 """Inner products of factors.
 
-Factors that keep to one program are compared only inside it, so they need no k × k memory.
+Many factors give sparse products, and those that keep to one program are compared only inside it.
 """
 
 from typing import NamedTuple
@@ -8,14 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.factors import cross_gram
+from factorscore.kernels.factors import DENSE_FACTORS, cross_gram
 from factorscore.kernels.rows import Rows, row_of_each
-from factorscore.models.fits import Factors, Fit, Summary
+from factorscore.models.fits import Factors, Fit
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import each
 from factorscore.scores.fitted import FittedRound, once
-
-MATCHED_AT_ONCE = 128  # factors, in whole programs
 
 Programs = np.ndarray | None  # each factor's, if factors keep to one
 
@@ -38,29 +36,6 @@ def cosines_between(runtime: Runtime, ours: Fit, theirs: Fit) -> sp.csr_array:
     return abs(runtime.total(each(_cosines, ours.factors, theirs.factors, *programs)))
 
 
-def match_factors(cosines: sp.csr_array, ours: Summary) -> np.ndarray:
-    """Each of our factors' cosine with its partner, in the one-to-one matching of largest total."""
-    from scipy.optimize import linear_sum_assignment
-
-    matched = np.zeros(ours.factors)
-    for rows in _batches(ours):
-        part = cosines[rows]
-        columns, place = np.unique(part.indices, return_inverse=True)
-        dense = sp.csr_array((part.data, place, part.indptr), (len(rows), len(columns))).toarray()
-        chosen, partner = linear_sum_assignment(dense, maximize=True)
-        matched[rows[chosen]] = dense[chosen, partner]
-    return matched
-
-
-def _batches(summary: Summary) -> list[np.ndarray]:
-    if summary.program is None:
-        return [np.arange(summary.factors)]
-    order = np.argsort(summary.program, kind="stable")
-    _, program_starts = np.unique(summary.program[order], return_index=True)
-    _, first_programs = np.unique(program_starts // MATCHED_AT_ONCE, return_index=True)
-    return np.split(order, program_starts[first_programs[1:]])
-
-
 def _grams(factors: Factors, program: Programs) -> Grams:
     factors = factors.predictive()
     W_gram = _inner_products(factors.W, factors.W, program, program)
@@ -78,6 +53,8 @@ def _inner_products(
 ) -> sp.csr_array:
     """AᵀB, but for pairs of factors from different programs."""
     if A_program is None or B_program is None:
+        if max(A.shape[1], B.shape[1]) > DENSE_FACTORS + 1:  # a model's mean may be one more
+            return A.T.tocsr() @ B
         return sp.csr_array(cross_gram(Rows.of(A), Rows.of(B), A.shape[1], B.shape[1]))
     # Give every program its own copy of each row.
     programs, program = np.unique(np.concatenate([A_program, B_program]), return_inverse=True)

@@ -30,6 +30,7 @@ class Probe(Sized):
 
     hidden: Cells
     partners: Cells
+    has_partner: np.ndarray  # for each hidden entry
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def make_probe(block: Block, view: Holdout) -> Probe:
         is_empty = values_at(block.X, hidden.row[seeking], column) == 0
         partner[seeking[is_empty]] = column[is_empty]
         seeking = seeking[~is_empty]
-    return Probe(hidden, Cells(hidden.row[partner >= 0], partner[partner >= 0]))
+    found = partner >= 0
+    return Probe(hidden, Cells(hidden.row[found], partner[found]), found)
 
 
 def _program_columns_by_name(layout: Layout) -> np.ndarray:
