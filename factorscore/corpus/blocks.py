@@ -6,12 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
-import sparse
 
 from factorscore.corpus.lookup import CLASS
 from factorscore.corpus.plan import Plan
 from factorscore.kernels.hashing import mix
-from factorscore.kernels.rows import add_rows, from_sorted, keep_cells
+from factorscore.kernels.rows import add_rows, keep_cells
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, each
 from factorscore.runtime.sizes import Sized
@@ -151,11 +150,12 @@ class Blocks:
     one of that X, and a program is a place in `Labels.programs`.
     """
 
-    chunks: PerBlock[sparse.COO]  # of corpus.matrix, as wide as the whole matrix
+    chunks: PerBlock[sp.csr_array]  # the ones, on each block's own columns
     layouts: PerBlock[Layout]
     labels: PerBlock[Labels]
     plan: Plan
     heights: tuple[int, ...]
+    private_columns: tuple[int, ...]
     shared_columns: int
     counts: Counts
     fingerprint: str  # of the cells and the columns' programs, whatever the files and blocks
@@ -193,15 +193,5 @@ def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
     return sp.csr_array((inside.data, place[inside.indices], inside.indptr), shape)
 
 
-def open_chunk(chunk: sparse.COO, layout: Layout) -> Block:
-    """A chunk of the corpus matrix, narrowed to its block's columns."""
-    row, column = chunk.coords
-    width = len(layout.label)
-    if width < chunk.shape[1] and len(column):
-        last_shared = layout.shared_ids[-1] if layout.shared else -1
-        is_shared = column <= last_shared
-        # Every private column is used in its block, so the highest number is the last column's.
-        local = column - (column.max() - width + 1)
-        local[is_shared] = np.searchsorted(layout.shared_ids, column[is_shared])
-        column = local
-    return Block(from_sorted(row, column, chunk.data, (chunk.shape[0], width)), layout)
+def open_chunk(chunk: sp.csr_array, layout: Layout) -> Block:
+    return Block(chunk, layout)

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
-import sparse
 
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
 from factorscore.corpus.columns import LocalBlock, find_shared, make_local_blocks
@@ -80,16 +79,14 @@ def build_blocks(
     shared_columns, *block_counts = runtime.fetch_all([*shared_count, *kept["counts"]])
     excluded = dict(zip(exclusion.patterns, looked_up.excluded.tolist(), strict=True))
     counts = _count_corpus(add_all(block_counts), shared_columns, excluded, survey)
-    widths = [shared_columns, *(block.private_columns for block in block_counts)]
-    first_private = by_block(np.cumsum(widths[:-1]).tolist())
-    chunks = each(_make_chunk, kept["cells"], kept["layout"], first_private, counts.columns)
     fingerprints = tuple(block.fingerprint for block in block_counts)
     return Blocks(
-        chunks=runtime.keep(chunks),
+        chunks=kept["cells"],
         layouts=kept["layout"],
         labels=kept["labels"],
         plan=plan,
         heights=tuple(block.paragraphs for block in block_counts),
+        private_columns=tuple(block.private_columns for block in block_counts),
         shared_columns=shared_columns,
         counts=counts,
         fingerprint=f"{sum(fingerprints) % 2**64:016x}",
@@ -216,11 +213,3 @@ def _fingerprint(cells: sp.csr_array, layout: Layout) -> int:
         columns = layout.column_hash[layout.program_columns.indices]
         total += int(mix(programs, columns).sum())
     return total
-
-
-def _make_chunk(cells: sp.csr_array, layout: Layout, first_private: int, width: int) -> sparse.COO:
-    private_ids = first_private + np.arange(cells.shape[1] - layout.shared, dtype=np.int32)
-    column_ids = np.concatenate([layout.shared_ids, private_ids])
-    coords = np.stack([row_of_each(cells), column_ids[cells.indices]])
-    shape = (cells.shape[0], width)
-    return sparse.COO(coords, cells.data, shape, sorted=True, has_duplicates=False)

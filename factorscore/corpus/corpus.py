@@ -1,14 +1,11 @@
 """The corpus as users see it."""
 
-import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-import dask.array as da
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import sparse
 
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
 from factorscore.corpus.building import build_blocks
@@ -22,6 +19,7 @@ from factorscore.runtime.choice import runtime_for
 from factorscore.runtime.graph import PerBlock, each
 
 if TYPE_CHECKING:
+    import dask.array as da
     from distributed import Client
 
 BLOCK_ENTRIES = 5_000_000
@@ -100,7 +98,7 @@ class Corpus:
         return self._persisted().counts
 
     @property
-    def matrix(self) -> da.Array:
+    def matrix(self) -> "da.Array":
         """A 1 wherever a paragraph uses a column. Persists the corpus.
 
         Returns
@@ -116,12 +114,11 @@ class Corpus:
         >>> matrix.shape, matrix.compute().nnz
         ((14, 14), 68)
         """
+        from factorscore.corpus.matrix import dask_matrix  # whose imports are slow
+
         blocks = self._persisted()
-        name = f"corpus-{uuid.uuid4().hex}"
-        graph = {(name, i, 0): chunk.held for i, chunk in enumerate(blocks.chunks)}
-        coords, data = np.zeros((2, 0), np.int32), np.zeros(0, np.float32)
-        meta = sparse.COO(coords, data, (0, 0), sorted=True, has_duplicates=False)
-        return da.Array(graph, name, (blocks.heights, (blocks.counts.columns,)), meta=meta)
+        with runtime_for(self.client) as runtime:
+            return dask_matrix(runtime, blocks)
 
     def paragraphs(self) -> pd.DataFrame:
         """The names of the matrix's rows, brought to this machine. Persists the corpus.

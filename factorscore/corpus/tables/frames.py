@@ -1,12 +1,11 @@
-"""Any table as a Dask DataFrame of clean, coded names."""
+"""Any table as parts of clean, coded names, each read by a task."""
 
 import os
-import uuid
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeGuard
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeGuard
 
-import dask.dataframe as dd
 import pandas as pd
 import pyarrow as pa
 
@@ -22,6 +21,9 @@ from factorscore.io.files import File
 from factorscore.io.locations import Location
 from factorscore.runtime.graph import PerBlock, by_block, each, partitions
 
+if TYPE_CHECKING:
+    import dask.dataframe as dd
+
 # Files of up to so many bytes are not opened on the client, and are read several to a task.
 SMALL_FILE = 1 << 20
 FILES_PER_TASK = 128
@@ -33,24 +35,11 @@ FilePiece = RowGroups | TextRange
 class Table:
     """A usage or classes table, and the files that workers must see to read it.
 
-    Beyond the frame's columns, a partition has `access` and `named` if its own files do.
+    Beyond its schema's clean columns, a part has `access` and `named` if its own files do.
     """
 
-    frame: dd.DataFrame
+    parts: Callable[[], PerBlock[pa.Table]]  # makes new tasks each time
     files: Sequence[File] = ()
-
-    def parts(self) -> PerBlock[pa.Table]:
-        return each(_to_arrow, partitions(self.frame))
-
-
-@dataclass(frozen=True)
-class _Partition:
-    pieces: Sequence[FilePiece | pa.Table]
-    token: str = field(default_factory=lambda: uuid.uuid4().hex)
-
-    def __dask_tokenize__(self) -> str:
-        """Never the same twice, so that a cluster cannot serve the old rows of a rewritten file."""
-        return self.token
 
 
 def is_location(source: object) -> TypeGuard[Location]:
@@ -60,24 +49,27 @@ def is_location(source: object) -> TypeGuard[Location]:
 def open_table(
     source: object, schema: Schema, options: ReadOptions, storage_options: dict[str, Any] | None
 ) -> Table:
-    meta = _to_pandas(names.stack([], schema.cleaned))
-    if isinstance(source, dd.DataFrame):
-        frame = _our_columns(source, schema, options).map_partitions(
-            _clean_partition, schema, options, meta=meta, enforce_metadata=False
-        )
-        return Table(frame)
+    if _is_dask_frame(source):
+        frame = _our_columns(source, schema, options)
+        return Table(lambda: each(_clean_partition, partitions(frame), schema, options))
     items = source if isinstance(source, list | tuple) else [source]
     locations = [item for item in items if is_location(item)]
+    tasks: list[tuple[FilePiece | pa.Table, ...]]
     if locations and len(locations) == len(items):
         files = find_files(locations, storage_options)
-        tasks = _group_pieces(files, lambda file: _split_file(file, options.encoding))
-        parts = [_Partition(pieces) for pieces in tasks]
+        groups = _group_pieces(files, lambda file: _split_file(file, options.encoding))
+        tasks = [tuple(pieces) for pieces in groups]
     else:
         files = []
         slices = _slices(_raw_table(source, schema, options))
-        parts = [_Partition([clean(piece, schema, options)]) for piece in slices]
-    label = f"read-{schema.name}"
-    return Table(dd.from_map(_read, parts, args=[schema, options], meta=meta, label=label), files)
+        tasks = [(clean(piece, schema, options),) for piece in slices]
+    return Table(lambda: each(_read_table, by_block(tasks), schema, options), files)
+
+
+def _is_dask_frame(source: object) -> "TypeGuard[dd.DataFrame]":
+    """Without importing Dask's DataFrames, which a run from files would wait for in vain."""
+    module = sys.modules.get("dask.dataframe")
+    return module is not None and isinstance(source, module.DataFrame)
 
 
 def open_as_stored(files: Sequence[File], columns: Sequence[str] | None) -> PerBlock[pa.Table]:
@@ -89,15 +81,6 @@ def open_as_stored(files: Sequence[File], columns: Sequence[str] | None) -> PerB
 def _read_as_stored(pieces: Sequence[RowGroups], columns: Sequence[str] | None) -> pa.Table:
     tables = [piece.read_as_stored(columns) for piece in pieces]
     return pa.concat_tables(tables, promote_options="permissive")
-
-
-def _to_arrow(partition: pd.DataFrame) -> pa.Table:
-    return pa.table({name: pa.array(partition[name]) for name in partition.columns})
-
-
-def _to_pandas(table: pa.Table) -> pd.DataFrame:
-    """Shares the table's memory."""
-    return table.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False)
 
 
 def _split_file(file: File, encoding: str) -> Iterable[FilePiece]:
@@ -122,18 +105,20 @@ def _group_pieces(
         yield small
 
 
-def _read(partition: _Partition, schema: Schema, options: ReadOptions) -> pd.DataFrame:
+def _read_table(
+    pieces: Sequence[FilePiece | pa.Table], schema: Schema, options: ReadOptions
+) -> pa.Table:
     tables = []
-    for piece in partition.pieces:
+    for piece in pieces:
         if isinstance(piece, pa.Table):
             tables.append(piece)
         else:
             tables.append(clean(piece.read(schema, options), schema, options))
     columns = dict.fromkeys(name for table in tables for name in table.column_names)
-    return _to_pandas(names.stack(tables, list(columns)))
+    return names.stack(tables, list(columns))
 
 
-def _our_columns(frame: dd.DataFrame, schema: Schema, options: ReadOptions) -> dd.DataFrame:
+def _our_columns(frame: "dd.DataFrame", schema: Schema, options: ReadOptions) -> "dd.DataFrame":
     if frame.index.name is not None and frame.index.name not in frame.columns:
         frame = frame.reset_index()
     headers = list(frame.columns)
@@ -141,9 +126,9 @@ def _our_columns(frame: dd.DataFrame, schema: Schema, options: ReadOptions) -> d
     return frame[[headers[place] for place in sorted(set(places.values()))]]
 
 
-def _clean_partition(partition: pd.DataFrame, schema: Schema, options: ReadOptions) -> pd.DataFrame:
+def _clean_partition(partition: pd.DataFrame, schema: Schema, options: ReadOptions) -> pa.Table:
     raw = replace(_raw_table(partition, schema, options), partial=True)
-    return _to_pandas(clean(raw, schema, options))
+    return clean(raw, schema, options)
 
 
 def _raw_table(source: object, schema: Schema, options: ReadOptions) -> RawTable:

@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
-import sparse
 
 from factorscore.errors import InputError
 from factorscore.io.locations import Location, open_location, reporting
 from factorscore.io.names import coded
 
-SparseMatrix: TypeAlias = sp.sparray | sp.spmatrix | sparse.SparseArray
+if TYPE_CHECKING:
+    import sparse
+
+SparseMatrix: TypeAlias = "sp.sparray | sp.spmatrix | sparse.SparseArray"
 ParagraphNames = Sequence[str] | Sequence[tuple[str, str]]
 
 _COBBLE_MEND = (
