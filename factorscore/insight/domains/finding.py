@@ -84,7 +84,7 @@ def _by_pattern(
 
 def _send(runtime: Runtime, table: pa.Table) -> Node[pa.Table]:
     """A table of the client's, as a result that the runtime holds."""
-    pieces = []
+    pieces: list[Node[pa.Table]] = []
     for rows in np.array_split(np.arange(len(table)), 1 + table.nbytes // PIECE_BYTES):
         pieces += runtime.keep([call(pa.concat_tables, [table.take(rows)], name="send-table")])
     return call(pa.concat_tables, pieces, name="join-table")

@@ -89,7 +89,7 @@ def _votes(uses: sp.csr_array, least_users: int = 2) -> sp.csr_array:
 
 def _one_for_each_program(votes: sp.csr_array) -> sp.csr_array:
     """Scale one kind of evidence, so that no kind outvotes another by its mere number."""
-    return _scaled(votes, np.count_nonzero(np.diff(votes.indptr)))
+    return _scaled(votes, int(np.count_nonzero(np.diff(votes.indptr))))
 
 
 def _scaled(matrix: sp.csr_array, total: float) -> sp.csr_array:

@@ -22,6 +22,7 @@ def name_domains(evidence: Evidence, labels: Labels, given: dict[int, str]) -> d
     """
     set_of_field = evidence.set_of_field
     set_use = _use_at_home(evidence.set_users.tocoo(), labels.programs, labels.sets)
+    set_use *= set_use / np.maximum(evidence.set_users.sum(axis=0), 1)  # few others should use it
     aggregate_use = _use_at_home(evidence.uses.matrix().tocoo(), labels.programs, labels.aggregates)
     fields = evidence.catalogue.fields["field"]
     wanted = _leaders(labels.programs, np.zeros(len(labels.programs)), evidence.catalogue.programs)
@@ -41,10 +42,9 @@ def name_domains(evidence: Evidence, labels: Labels, given: dict[int, str]) -> d
 
 
 def _use_at_home(uses: sp.coo_array, programs: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """For each column, the use that its own domain makes of it, times that domain's share."""
+    """For each column, the use that its own domain makes of it."""
     at_home = programs[uses.row] == columns[uses.col]
-    inside = np.bincount(uses.col, uses.data * at_home, len(columns))
-    return inside**2 / np.maximum(np.bincount(uses.col, uses.data, len(columns)), 1)
+    return np.bincount(uses.col, uses.data * at_home, len(columns)).astype(np.float64)
 
 
 def _leaders(

@@ -56,7 +56,7 @@ def place_loose_programs(evidence: Evidence, found: Labels) -> np.ndarray:
 
 
 def find_utilities(evidence: Evidence, programs: np.ndarray) -> np.ndarray:
-    """The programs that several services call, or that share only what most services use.
+    """The programs that several services call, or that share only plumbing with most services.
 
     A program that works on a stored aggregate is never one.
     """
@@ -76,7 +76,7 @@ def find_utilities(evidence: Evidence, programs: np.ndarray) -> np.ndarray:
     data = data[:, data.sum(axis=0) > 1]
     has_home |= _has_any(data[:, ~_is_spread(data.T, programs, most)])
     uses = evidence.uses.matrix()
-    has_home |= _has_any(uses) & ~_has_any(data)  # it is placed by its copies
+    has_home |= _has_any(uses)
 
     on_stored_data = _has_any(uses[:, evidence.is_stored()])
     return (programs >= 0) & ~on_stored_data & (called_widely | ~has_home)
@@ -105,6 +105,25 @@ def place_data(evidence: Evidence, before: Labels, programs: np.ndarray) -> Labe
     aggregates = np.where(evidence.is_stored(), by_owners, or_else(by_fields, by_owners))
     aggregates = np.where(evidence.is_data, or_else(aggregates, UTILITIES), UTILITIES)
     return Labels(programs, sets, files, aggregates)
+
+
+def dissolve_remnants(evidence: Evidence, labels: Labels) -> Labels:
+    """A community with neither two programs nor an aggregate is no service.
+
+    Its program joins the service that it shares most with, or else the utilities.
+    """
+    if not evidence.is_data.any():
+        return labels
+    communities, sizes = np.unique(labels.programs, return_counts=True)
+    standing = [*communities[sizes > 1], *labels.aggregates, UTILITIES]
+    rest = Labels(*(np.where(np.isin(part, standing), part, NOWHERE) for part in labels))
+    calls = evidence.calls.matrix()
+    ties = sp.hstack([calls + calls.T, evidence.set_users, evidence.files.matrix()])
+    set_homes = or_else(rest.sets, vote(evidence.set_users.T, rest.programs).winner)
+    nearest = vote(ties, np.concatenate([rest.programs, set_homes, rest.files])).winner
+    is_left = rest.programs != labels.programs
+    programs = np.where(is_left, or_else(nearest, UTILITIES), rest.programs)
+    return place_data(evidence, rest, programs)
 
 
 def _stay_or_follow(

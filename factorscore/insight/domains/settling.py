@@ -12,6 +12,7 @@ from factorscore.insight.domains.naming import name_domains
 from factorscore.insight.domains.pins import Pinned, Pins, apply_pins
 from factorscore.insight.domains.placing import (
     UTILITIES,
+    dissolve_remnants,
     find_utilities,
     place_data,
     place_loose_programs,
@@ -28,13 +29,14 @@ class Settled(NamedTuple):
 def settle(evidence: Evidence, whole: Communities, samples: list[Labels], pins: Pins) -> Settled:
     programs = place_loose_programs(evidence, whole.labels)
     programs[find_utilities(evidence, programs)] = UTILITIES
-    pinned = apply_pins(evidence, place_data(evidence, whole.labels, programs), pins)
+    placed = dissolve_remnants(evidence, place_data(evidence, whole.labels, programs))
+    pinned = apply_pins(evidence, placed, pins)
     fields = _place_fields(evidence, pinned)
 
     number, services = _number_by_size(pinned.labels, fields)
     labels = Labels(*(number[part] for part in pinned.labels))
     given = {int(number[label]): name for label, name in pinned.names.items()}
-    is_moved = pinned.programs | (pinned.labels.programs != programs)
+    is_moved = pinned.programs | (pinned.labels.programs != placed.programs)
     partition = Partition(
         labels=labels,
         fields=number[fields],
@@ -48,10 +50,20 @@ def settle(evidence: Evidence, whole: Communities, samples: list[Labels], pins: 
 
 
 def _place_fields(evidence: Evidence, pinned: Pinned) -> np.ndarray:
-    """A field goes with its aggregate, if that is placed by its owners or a pin, or is plumbing."""
+    """A field goes with its aggregate, if that is placed by its owners or a pin, or is plumbing.
+
+    Without `store`, plumbing is only what most programs touch, which must hold for the field too.
+    """
+
+    def lies_in(aggregates: np.ndarray) -> np.ndarray:
+        return np.isin(evidence.aggregate_of_field, np.flatnonzero(aggregates))
+
     fields = pinned.labels.sets[evidence.set_of_field]
-    leading = np.flatnonzero(evidence.is_stored() | pinned.aggregates | ~evidence.is_data)
-    follows = np.isin(evidence.aggregate_of_field, leading)
+    is_plumbing = lies_in(~evidence.is_data)
+    if not evidence.has_store:
+        users = evidence.set_users.sum(axis=0)[evidence.set_of_field]
+        is_plumbing &= 2 * users > len(evidence.catalogue.programs)
+    follows = is_plumbing | lies_in(evidence.is_stored() | pinned.aggregates)
     fields[follows] = pinned.labels.aggregates[evidence.aggregate_of_field[follows]]
     return fields
 

@@ -15,7 +15,7 @@ from factorscore.io import names
 
 SERVICE = "service"
 WHY_APART = {
-    UTILITIES: "These serve all domains alike. Provide them as a library, beside the first.",
+    UTILITIES: "Plumbing, and programs that serve several domains. Migrate them as a library.",
     NOWHERE: "These share no field, aggregate, file or call with any other program.",
 }
 
