@@ -13,7 +13,7 @@ from factorscore.io.locations import Location
 from factorscore.job import Job
 from factorscore.monitoring.levels import AUC_DROP, COUNT_DROP
 from factorscore.monitoring.watch import first_few
-from factorscore.pipeline.settings import DEFAULT_ROUNDS, K, Settings
+from factorscore.pipeline.settings import K, Settings, default_rounds
 from factorscore.results.result import Result
 from factorscore.runtime.choice import runtime_for
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def score(
     corpus: Corpus | Any,
-    rounds: Sequence[tuple[int, K]] = DEFAULT_ROUNDS,
+    rounds: Sequence[tuple[int, K]] | None = None,
     *,
     model: Any = "nmf",
     solver: str = "alternating",
@@ -46,9 +46,10 @@ def score(
     Parameters
     ----------
     corpus : Corpus, or anything that `read_corpus` takes
-    rounds : list of (min_occurrences, k)
+    rounds : list of (min_occurrences, k), optional
         A round admits the columns that so many paragraphs use, and fits what earlier rounds leave.
-        k is a number of factors, "auto" or "per-program".
+        k is "all", a number of factors, "auto" or "per-program". The default is [(2, "all")], or
+        with another model than NMF, [(4, 30), (2, 10)].
     model : "nmf", "pca", "word2vec" or a scikit-learn estimator, default "nmf"
         For the last round.
     solver : "alternating" or "sgd", default "alternating"
@@ -102,6 +103,7 @@ def score(
     >>> result.rounds[0].auc
     1.0
     """
+    rounds = default_rounds(model) if rounds is None else rounds
     settings = Settings.checked(
         rounds, model=model, solver=solver, seed=seed, max_iter=max_iter, overall=overall
     )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from factorscore.errors import InputError
 from factorscore.models.base import DEFAULT_SOLVER
+from factorscore.models.nmf.growth.model import ALL
 from factorscore.models.registry import DEFAULT_MODEL, MODELS, find_model, k_rules, model_names
 
 AUTO = "auto"
@@ -15,7 +16,8 @@ MOST_FACTORS = 2048
 MOST_ROUNDS = 16
 
 K = int | str  # a number, "auto", or a rule by which a model finds its own
-DEFAULT_ROUNDS: tuple[tuple[int, K], ...] = ((4, 30), (2, 10))
+DEFAULT_ROUND = (2, ALL)
+SIZED_ROUNDS = ((4, 30), (2, 10))  # the defaults when only a part of the recipe is given
 
 
 class RoundSpec(NamedTuple):
@@ -53,6 +55,26 @@ class Settings:
             "max_iter": self.max_iter,
             "overall": self.overall,
         }
+
+
+def default_rounds(
+    model: object, thresholds: Sequence[int] | None = None, ks: Sequence[K] | None = None
+) -> list[tuple[int, K]]:
+    """The rounds of a run that leaves out its thresholds, its values of k, or both."""
+    if not thresholds and not ks and model == DEFAULT_MODEL:
+        return [DEFAULT_ROUND]
+    usual = SIZED_ROUNDS[: len(thresholds or ks or SIZED_ROUNDS)]
+    ks = ks or [k for _, k in usual]
+    if not thresholds:
+        thresholds = [threshold for threshold, _ in usual]
+        if ks[0] == ALL:
+            thresholds[0] = DEFAULT_ROUND[0]
+    if len(thresholds) != len(ks):
+        raise InputError(
+            f"`min_occurrences` has {len(thresholds)} values and `k` has {len(ks)}. "
+            "Give one of each for every round."
+        )
+    return list(zip(thresholds, ks, strict=True))
 
 
 def whole_number(value: object, name: str, least: int) -> int:

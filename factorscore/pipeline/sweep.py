@@ -105,7 +105,7 @@ def _by_shuffle(ks: Sequence[int], counted: int) -> tuple[int, str]:
     if counted > max(ks):
         return max(ks), (
             f"all of the first {counted} factors stand out from a shuffled matrix, so the largest "
-            "k tried is best; try larger ones, or --k per-program"
+            "k tried is best; try larger ones, or --k all"
         )
     nearest = min(ks, key=lambda k: (abs(k - counted), -k))
     factors = "1 factor stands" if counted == 1 else f"{counted} factors stand"

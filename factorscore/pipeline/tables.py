@@ -10,6 +10,7 @@ from factorscore.models.base import Ability
 from factorscore.results.tables import TableParts, in_memory
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import each
+from factorscore.scores.evidence import holds_up
 from factorscore.scores.fitted import FittedRound
 from factorscore.scores.measures.loadings import (
     field_loadings,
@@ -45,7 +46,10 @@ def round_tables(fitted: FittedRound) -> dict[str, TableParts]:
 def factor_table(fitted: FittedRound, by_factor: Mapping[str, np.ndarray]) -> TableParts:
     summary = fitted.fit.summary
     numbers = np.arange(1, summary.factors + 1, dtype=np.int32)
-    return in_memory(pa.table({"factor": numbers, "strength": summary.strength, **by_factor}))
+    columns = {"factor": numbers, "strength": summary.strength, **by_factor}
+    if "auc" in columns:
+        columns["holds_up"] = holds_up(columns["stability"], columns["auc"], columns["hidden"])
+    return in_memory(pa.table(columns))
 
 
 def by_blocks(

@@ -17,10 +17,10 @@ def run(options: Options) -> int:
 
     from factorscore.corpus.corpus import read_corpus
     from factorscore.datasets.bank import bank
-    from factorscore.pipeline.settings import Settings
+    from factorscore.pipeline.settings import DEFAULT_ROUND, Settings
 
     corpus = read_corpus(*bank(range(1), seed=0))
     corpus.title = "A made-up bank"
     options["show"] = FACTORS
     with dask.config.set({"scheduler-address": None}):
-        return score_corpus(corpus, Settings.checked([(4, FACTORS)]), options)
+        return score_corpus(corpus, Settings.checked([DEFAULT_ROUND]), options)

@@ -6,7 +6,6 @@ from factorscore.cli import options as shared
 from factorscore.cli.options import given
 from factorscore.cli.parser import Parser, whole_number
 from factorscore.cli.status import DONE, NOT_MET
-from factorscore.errors import InputError
 
 if TYPE_CHECKING:
     from factorscore.corpus.corpus import Corpus
@@ -40,14 +39,15 @@ def add_options(parser: Parser) -> None:
     section.add(
         "--min-occurrences",
         "N",
-        "a round admits the columns that N paragraphs use (default: 4 2)",
+        "a round admits the columns that N paragraphs use (default: 2; with a number for k, 4 2)",
         type=int,
         nargs="+",
     )
     section.add(
         "--k",
         "K",
-        "factors in each round: a number, auto or per-program (default: 30 10)",
+        "factors in each round: all, a number, auto or per-program (default: all; with "
+        "--min-occurrences or another model, 30 10)",
         type=_k,
         nargs="+",
     )
@@ -79,31 +79,15 @@ def _k(text: str) -> "K":
 
 def run(options: Options) -> int:
     from factorscore.cli.opening import open_corpus
-    from factorscore.pipeline.settings import Settings
+    from factorscore.pipeline.settings import Settings, default_rounds
 
+    model = options.get("model", Settings.model)
     settings = Settings.checked(
-        _rounds(options),
+        default_rounds(model, options.get("min_occurrences"), options.get("k")),
         overall=options.get("overall", False),
         **given(options, shared.ModelOptions),
     )
     return score_corpus(open_corpus(options), settings, options)
-
-
-def _rounds(options: Options) -> list[tuple[int, "K"]]:
-    """When only one of the two lists is given, the other takes as many of its defaults."""
-    from factorscore.pipeline.settings import DEFAULT_ROUNDS
-
-    thresholds = options.get("min_occurrences")
-    ks = options.get("k")
-    usual = DEFAULT_ROUNDS[: len(thresholds or ks or DEFAULT_ROUNDS)]
-    thresholds = thresholds or [threshold for threshold, _ in usual]
-    ks = ks or [k for _, k in usual]
-    if len(thresholds) != len(ks):
-        raise InputError(
-            f"--min-occurrences has {len(thresholds)} values and --k has {len(ks)}. "
-            "Give one of each for every round."
-        )
-    return list(zip(thresholds, ks, strict=True))
 
 
 def score_corpus(corpus: "Corpus", settings: "Settings", options: Options) -> int:

@@ -9,12 +9,14 @@ from factorscore.models.nmf.model import Nmf
 from factorscore.models.views import View
 from factorscore.runtime.stages import StageFrom
 
+ALL = "all"
+
 
 @dataclass(frozen=True)
 class AllFactors(Model):
     name = Nmf.name
     abilities = Nmf.abilities
-    k_rule = "all"
+    k_rule = ALL
 
     def first_stage(self, k: int, view: View, shape: Shape) -> StageFrom[Block]:
         return Start(view, self.max_iter, shape.shared_columns)
