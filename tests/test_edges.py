@@ -140,7 +140,7 @@ def test_any_tiny_corpus_has_finite_factors_and_prints(k, options, rows, block_e
         (None, ["--min-occurrences", "2", "4"], "rises"),
         (None, ["--min-occurrences", *["2"] * 17, "--k", *["2"] * 17], "1 to 16 rounds"),
         (None, ["--k", "0"], "1 or more"),
-        (None, ["--k", "many"], "'auto' or 'per-program'"),
+        (None, ["--k", "many"], "'auto', 'all' or 'per-program'"),
         (None, ["--k", "5000"], "at most 2,048"),
         (None, ["--k", "per-program", "--model", "pca"], "a round of 'nmf'"),
         (None, ["--model", "lda"], "'word2vec', or in Python"),

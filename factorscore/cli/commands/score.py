@@ -6,6 +6,7 @@ from factorscore.cli import options as shared
 from factorscore.cli.options import given
 from factorscore.cli.parser import Parser, whole_number
 from factorscore.cli.status import DONE, NOT_MET
+from factorscore.insight.decisions import Decisions
 
 if TYPE_CHECKING:
     from factorscore.corpus.corpus import Corpus
@@ -17,6 +18,7 @@ class JobOptions(shared.LimitOptions, total=False):
     require: list[str]
     against: str
     accept: bool
+    decisions: Decisions  # from the config files
 
 
 class Options(
