@@ -18,7 +18,7 @@ from factorscore.insight.aggregates.kinds import (
 )
 from factorscore.insight.aggregates.rulings import Rulings, rule
 from factorscore.insight.aggregates.survey import Survey
-from factorscore.insight.aggregates.titles import records_of, titles_of
+from factorscore.insight.aggregates.titles import labels_of, records_of, titles_of
 from factorscore.insight.decisions import Decisions, Entry
 
 
@@ -60,8 +60,9 @@ def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Agg
     table = _sizes(programs, data, counts).join(trust_of(made_by)).join(shares_of(data))
     table["is_output"] = only_written(data, places, survey.sources)
     table = table.fillna({"trust": 0, "hidden": 0})
-    table["name"] = titles_of(places, data, rulings.names)
-    table["records"] = records_of(places).reindex(table.index, fill_value="")
+    labels = labels_of(places)
+    table["name"] = pd.Series(titles_of(labels, data, rulings.names))
+    table["records"] = [records_of(labels[aggregate]) for aggregate in table.index]
     table = _with_kinds(table, counts, rulings)
 
     number = np.zeros(len(grouping) + 1, np.int32)

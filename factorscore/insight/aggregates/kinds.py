@@ -8,7 +8,7 @@ from factorscore.corpus.blocks import Counts
 
 DATA, PLUMBING, DISMISSED = "data", "plumbing", "dismissed"
 KEPT = 1 / 3  # of its fields lie in a file or table
-READ_BACK = 0.05  # of the uses of its fields are reads
+READ_BACK = 0.5  # of its fields are ever read
 LEAST_CROWD = 8  # programs: in a tiny estate, most programs touch any record
 
 
@@ -32,11 +32,12 @@ def shares_of(data: pd.DataFrame) -> pd.DataFrame:
 
 def only_written(data: pd.DataFrame, places: pd.DataFrame, sources: set[str] | None) -> pd.Series:
     """Whether nothing reads each aggregate back: by its files if known, else by its fields."""
-    counts = data.groupby("aggregate")[["reads", "entries"]].sum()
+    named = data[~data["is_filler"]]
+    read_share = (named["reads"] > 0).groupby(named["aggregate"]).mean()
     if sources is None:
-        return counts["reads"] < READ_BACK * counts["entries"]
+        return read_share < READ_BACK
     read = places[places["dataset"].isin(sources)]["aggregate"]
-    return pd.Series(~counts.index.isin(read), counts.index)
+    return pd.Series(~read_share.index.isin(read), read_share.index)
 
 
 def kinds_of(table: pd.DataFrame, counts: Counts) -> pd.DataFrame:

@@ -1,5 +1,9 @@
 """Naming each aggregate for what sets it apart."""
 
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
 import pandas as pd
 
 from factorscore.insight.naming import FILLER
@@ -8,61 +12,71 @@ from factorscore.insight.naming import FILLER
 PREFERENCE = {"record": 1.0, "group": 0.8, "dataset": 0.4}
 
 
-def titles_of(places: pd.DataFrame, data: pd.DataFrame, given: dict[int, str]) -> pd.Series:
+class Label(NamedTuple):
+    place: str  # a key of PREFERENCE
+    text: str
+
+
+# For each aggregate: how many of its programs' fields lie under each label.
+Labels = dict[int, Counter[Label]]
+
+
+def labels_of(places: pd.DataFrame) -> Labels:
+    labels: Labels = defaultdict(Counter)
+    columns = (places[name].tolist() for name in ("aggregate", *PREFERENCE, "fields"))
+    for aggregate, record, path, dataset, fields in zip(*columns, strict=True):
+        groups = [Label("group", group) for group in set(path.split("."))]
+        for label in (Label("record", record), *groups, Label("dataset", dataset)):
+            if label.text and not re.match(FILLER, label.text):
+                labels[aggregate][label] += fields
+    return labels
+
+
+def records_of(labels: Counter[Label]) -> str:
+    """An aggregate's records and then its datasets, the largest first."""
+    ranked = sorted(labels, key=lambda label: (label.place != "record", -labels[label], label.text))
+    return ", ".join(dict.fromkeys(label.text for label in ranked if label.place != "group"))
+
+
+def titles_of(labels: Labels, data: pd.DataFrame, given: dict[int, str]) -> dict[int, str]:
     """A different name for each aggregate. Those that the architect has `given` come first."""
-    lead = _leading_fields(data) + "…"
-    label = _best_labels(places).reindex(lead.index)
-    title = label.fillna(lead)
-    title.update(pd.Series(given, dtype=object))
-    is_ambiguous = title.duplicated(keep=False) & label.notna() & ~title.index.isin(given)
-    title = title.mask(is_ambiguous, label + " (" + lead + ")")
-    return _numbered_apart(title, first=list(given))
+    everywhere: Counter[Label] = Counter()
+    for own in labels.values():
+        everywhere.update(own)
+    best = {aggregate: _best_label(own, everywhere) for aggregate, own in labels.items() if own}
+    times = Counter((best | given).values())
+    titles = dict(given)
+    for aggregate, field in _leading_fields(data).items():
+        label = best.get(aggregate)
+        if label is None:
+            titles.setdefault(aggregate, f"{field}…")
+        else:
+            titles.setdefault(aggregate, label if times[label] == 1 else f"{label} ({field}…)")
+    return _numbered_apart(titles)
 
 
-def records_of(places: pd.DataFrame) -> pd.Series:
-    """Each aggregate's records and then its datasets, the largest first, in one text."""
-    labels = _labels(places).query("place != 'group'")
-    order = ["aggregate", "place", "fields", "label"]
-    labels = labels.sort_values(order, ascending=[True, False, False, True])
-    return (
-        labels.drop_duplicates(["aggregate", "label"]).groupby("aggregate")["label"].agg(", ".join)
-    )
+def _best_label(own: Counter[Label], everywhere: Counter[Label]) -> str:
+    """The label that covers most of an aggregate, and least of the others."""
+
+    def merit(label: Label) -> float:
+        return own[label] ** 2 / everywhere[label] * PREFERENCE[label.place]
+
+    return max(sorted(own), key=merit).text
 
 
-def _labels(places: pd.DataFrame) -> pd.DataFrame:
-    """How many of each aggregate's fields lie under each `label`, by its kind of `place`."""
-    tables = []
-    for place in PREFERENCE:
-        table = places.groupby(["aggregate", place])["fields"].sum().reset_index()
-        table = table.rename(columns={place: "label"}).assign(place=place)
-        if place == "group":
-            table = table.assign(label=table["label"].str.split(".")).explode("label")
-        tables.append(table)
-    labels = pd.concat(tables).astype({"label": "str"})
-    labels = labels[(labels["label"] != "") & ~labels["label"].str.match(FILLER)]
-    return labels.groupby(["aggregate", "place", "label"])["fields"].sum().reset_index()
-
-
-def _best_labels(places: pd.DataFrame) -> pd.Series:
-    """The label that covers most of each aggregate, and least of the others."""
-    labels = _labels(places)
-    own = labels["fields"] / labels.groupby(["place", "label"])["fields"].transform("sum")
-    labels["merit"] = labels["fields"] * own * labels["place"].map(PREFERENCE).astype(float)
-    ranked = labels.sort_values(["merit", "label"], ascending=[False, True])
-    return ranked.drop_duplicates("aggregate").set_index("aggregate")["label"]
-
-
-def _leading_fields(data: pd.DataFrame) -> pd.Series:
+def _leading_fields(data: pd.DataFrame) -> dict[int, str]:
     ranked = data.sort_values(["is_filler", "entries", "name"], ascending=[True, False, True])
-    return ranked.drop_duplicates("aggregate").set_index("aggregate")["name"].sort_index()
+    leads = ranked.drop_duplicates("aggregate")
+    return dict(zip(leads["aggregate"].tolist(), leads["name"].tolist(), strict=True))
 
 
-def _numbered_apart(titles: pd.Series, first: list[int]) -> pd.Series:
-    taken: dict[str, int] = {}
-    for aggregate in [*first, *titles.index.difference(first)]:
-        title, number = titles[aggregate], 1
-        while title in taken:
-            number += 1
-            title = f"{titles[aggregate]} {number}"
-        taken[title] = aggregate
-    return pd.Series(list(taken), list(taken.values()), dtype="str").sort_index()
+def _numbered_apart(titles: dict[int, str]) -> dict[int, str]:
+    owners: dict[str, int] = {}
+    times: Counter[str] = Counter()
+    for aggregate, wanted in titles.items():
+        title = wanted
+        while title in owners:
+            times[wanted] += 1
+            title = f"{wanted} {times[wanted] + 1}"
+        owners[title] = aggregate
+    return {aggregate: title for title, aggregate in owners.items()}
