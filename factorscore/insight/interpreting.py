@@ -64,6 +64,7 @@ def interpret(scored: Scored, corpus: Corpus, decisions: Decisions) -> Result:
     insight = {
         "owners": OWNERS[owning_access(blocks.counts)],
         "aggregates_undefined": None if scored.fits else _why_none(result),
+        "trust_undefined": _why_no_trust(result),
     }
     return replace(
         result,
@@ -81,6 +82,13 @@ def _why_none(result: Result) -> str:
     if any(round_.factors for round_ in result.rounds):
         return f"the dimensions of {result.rounds[-1].model} are not groups of fields"
     return "no round has a factor"
+
+
+def _why_no_trust(result: Result) -> str | None:
+    rounds = [round_ for round_ in result.rounds if round_.has_factors]
+    if not rounds or any("auc" in round_.table("factors").column_names for round_ in rounds):
+        return None
+    return f"the factors of {rounds[-1].model} have no hidden entries of their own"
 
 
 def _outcome(

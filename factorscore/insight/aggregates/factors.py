@@ -20,7 +20,7 @@ INSIDE, MAKES = 0.25, 0.1
 CAUTION = 1.28  # standard errors: nine times in ten, the true AUC is above the bound
 
 
-class _Loadings(NamedTuple):
+class Loadings(NamedTuple):
     """A block's H, for all rounds at once. Factors are numbered from 0 throughout."""
 
     column: np.ndarray
@@ -36,9 +36,8 @@ def factor_list(scored: Scored) -> pd.DataFrame:
     for number in scored.fits:
         round_ = scored.result.rounds[number - 1]
         table = round_.factor_table.assign(round=number)
-        if "auc" not in table:
-            energy = table["strength"] ** 2
-            table = table.assign(auc=round_.auc, hidden=0.1 * energy)
+        if "auc" not in table:  # signed factors have no hidden entries of their own
+            table = table.assign(auc=np.nan, hidden=0)
         users = round_.table("programs").select(["factor", "program", "share"]).to_pandas()
         leads = users.sort_values("share", kind="stable").drop_duplicates("factor", keep="last")
         table = table[["round", "factor", "strength", "stability", "auc", "hidden"]]
@@ -46,7 +45,7 @@ def factor_list(scored: Scored) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def block_loadings(scored: Scored) -> PerBlock[_Loadings]:
+def block_loadings(scored: Scored) -> PerBlock[Loadings]:
     fits, blocks = list(scored.fits.values()), range(len(scored.corpus.layouts))
     return each(
         _block_loadings,
@@ -58,12 +57,12 @@ def block_loadings(scored: Scored) -> PerBlock[_Loadings]:
 
 def _block_loadings(
     rounds: list[Factors], columns: list[np.ndarray], strength: np.ndarray
-) -> _Loadings:
+) -> Loadings:
     firsts = np.cumsum([0, *(part.H.shape[1] for part in rounds)])
     factor = np.concatenate([part.H.indices + at for part, at in zip(rounds, firsts, strict=False)])
     square = np.concatenate([part.H.data for part in rounds]).astype(float) ** 2
     column = [at[row_of_each(part.H)] for part, at in zip(rounds, columns, strict=True)]
-    return _Loadings(
+    return Loadings(
         column=np.concatenate(column),
         factor=factor,
         square=square,
@@ -72,7 +71,7 @@ def _block_loadings(
     )
 
 
-def factor_of_columns(loadings: _Loadings, layout: Layout) -> np.ndarray:
+def factor_of_columns(loadings: Loadings, layout: Layout) -> np.ndarray:
     """The factor that explains most of each column, or -1 if none explains much."""
     much = loadings.explained >= EXPLAINED * layout.occurrences[loadings.column]
     column, factor = loadings.column[much], loadings.factor[much]
@@ -83,7 +82,7 @@ def factor_of_columns(loadings: _Loadings, layout: Layout) -> np.ndarray:
 
 
 def count_shares(
-    loadings: _Loadings, layout: Layout, aggregate_of_column: np.ndarray, shape: tuple[int, int]
+    loadings: Loadings, layout: Layout, aggregate_of_column: np.ndarray, shape: tuple[int, int]
 ) -> sp.csr_array:
     """Aggregates × factors: the share of the factor that lies in the aggregate's columns.
 

@@ -12,6 +12,7 @@ from factorscore.insight.aggregates.kinds import (
     DATA,
     DISMISSED,
     PLUMBING,
+    crowd_of,
     kinds_of,
     only_written,
     shares_of,
@@ -44,8 +45,11 @@ def owning_access(counts: Counts) -> int | None:
 
 def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Aggregates | None:
     """None if no two programs share a record."""
-    data = survey.runtime.fetch(survey.data).to_pandas()
-    grouping = _first_grouping(survey, data) if len(data) else np.zeros(0, np.int32)
+    data, users = _concepts(survey)
+    is_crowded = np.array([len(programs) >= crowd_of(counts) for programs in users], bool)
+    if not survey.has_layout and is_crowded.any() and survey.open_envelopes(is_crowded):
+        data, users = _concepts(survey)
+    grouping = _first_grouping(data, users)
     if not grouping.any():
         return None
     matches = survey.matches(grouping, decisions.fields)
@@ -78,21 +82,33 @@ def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Agg
     )
 
 
-def _first_grouping(survey: Survey, data: pd.DataFrame) -> np.ndarray:
+def _concepts(survey: Survey) -> tuple[pd.DataFrame, list[tuple[str, ...]]]:
+    """The table of data, and each concept's programs."""
+    data = survey.runtime.fetch(survey.data).to_pandas()
+    if data.empty:
+        return data, []
+    alone = np.arange(1, data["concept"].max() + 2)
+    table = survey.programs(alone)
+    users: list[list[str]] = [[] for _ in alone]
+    for number, program in zip(table["aggregate"], table["program"].tolist(), strict=True):
+        users[number - 1].append(program)
+    return data, list(map(tuple, users))
+
+
+def _first_grouping(data: pd.DataFrame, users: list[tuple[str, ...]]) -> np.ndarray:
     """The concepts that two programs use.
 
     Parts of one record that have just the same programs are one: nothing could set them apart.
     """
     by_size = data.sort_values(["entries", "record"], ascending=[False, True], kind="stable")
-    record = by_size.drop_duplicates("concept").set_index("concept")["record"].sort_index()
-    alone = np.arange(1, len(record) + 1)
-    programs = survey.programs(alone).groupby("aggregate")["program"].agg(tuple)
+    leads = by_size.drop_duplicates("concept").sort_values("concept")
     groups: dict[object, int] = {}
-    grouping = np.zeros(len(record), np.int32)
-    for number, users in programs.items():
-        if len(users) > 1:
-            key = (record[number - 1] or number, users)
-            grouping[number - 1] = groups.setdefault(key, number)
+    grouping = np.zeros(len(users), np.int32)
+    # Without a layout, too few of an envelope's users can be made out to go by.
+    records = leads["record"].where(leads["part"] == 0, "") if "part" in leads else leads["record"]
+    for concept, record in zip(leads["concept"], records.tolist(), strict=True):
+        if len(users[concept]) > 1:
+            grouping[concept] = groups.setdefault((record or concept, users[concept]), concept + 1)
     return grouping
 
 

@@ -19,6 +19,11 @@ class _Facts(NamedTuple):
     is_output: bool
 
 
+def crowd_of(counts: Counts) -> int:
+    """The least number of programs that counts as most of them."""
+    return max(counts.programs // 2 + 1, LEAST_CROWD)
+
+
 def shares_of(data: pd.DataFrame) -> pd.DataFrame:
     """The shares of each aggregate's data that are stored, and that lie in any file."""
     named = data[~data["is_filler"]]
@@ -51,7 +56,7 @@ def _judge(facts: _Facts, counts: Counts) -> tuple[str, str]:
     users = f"{facts.programs:,} of the {counts.programs:,} programs use it"
     if counts.has_store:
         return _judge_by_storage(facts, users)
-    if 2 * facts.programs > counts.programs and facts.programs >= LEAST_CROWD:
+    if facts.programs >= crowd_of(counts):
         return PLUMBING, f"Most programs touch it: {users}."
     return DATA, f"{users}, and the usage table does not say what is stored."
 

@@ -2,15 +2,17 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from factorscore.corpus.blocks import open_chunk
-from factorscore.insight.aggregates import factors, tallies
+from factorscore.insight.aggregates import envelopes, factors, tallies
+from factorscore.insight.aggregates.access import read_access
 from factorscore.insight.aggregates.copies import find_concepts
-from factorscore.insight.aggregates.holdings import Details, read_block
+from factorscore.insight.aggregates.holdings import list_holdings
 from factorscore.insight.aggregates.rulings import match_fields
 from factorscore.insight.aggregates.storage import Storage
 from factorscore.pipeline.run import Scored
-from factorscore.runtime.graph import PerBlock, call, each, tree
+from factorscore.runtime.graph import Node, PerBlock, call, each, tree
 from factorscore.runtime.sums import add_all
 
 
@@ -19,25 +21,51 @@ class Survey:
 
     def __init__(self, scored: Scored, storage: PerBlock[Storage] | None) -> None:
         self.runtime, corpus = scored.runtime, scored.corpus
+        self._named = corpus.named
         self.layouts, self.labels = corpus.layouts, corpus.labels
+        self.blocks = each(open_chunk, corpus.chunks, self.layouts)
         self.factors = factors.factor_list(scored)
-        self._scored = scored
+        self._loadings = factors.block_loadings(scored)
+        self.has_layout = storage is not None
         # The datasets that hold data, as opposed to output. None if the corpus does not say.
         self.sources: set[str] | None = None
         if storage is not None:
             storage = self.runtime.keep(storage)
             self.sources = set(self.runtime.total(each(_sources, storage))) or None
-        homes = each(factors.factor_of_columns, factors.block_loadings(scored), self.layouts)
-        details = each(Details, corpus.members, corpus.access, corpus.named, storage)
-        self.blocks = each(open_chunk, corpus.chunks, self.layouts)
-        read = each(read_block, self.blocks, self.labels, details, homes)
-        self.holdings, self.entries = self.runtime.keep_all(read.part(0), read.part(1))
+        homes = each(factors.factor_of_columns, self._loadings, self.layouts)
+        held = each(list_holdings, self.blocks, self.labels, corpus.members, storage, homes)
+        self._keep(each(read_access, self.blocks, held, corpus.access, corpus.named, storage))
         data, self.datum_of_column = find_concepts(self.runtime, self.holdings, self.layouts)
+        self._count(data)
+
+    def _keep(self, read: PerBlock) -> None:
+        self.holdings, self.entries = self.runtime.keep_all(read.part(0), read.part(1))
+
+    def _count(self, data: Node[pa.Table]) -> None:
         counts = each(
             tallies.count_data, self.blocks, self.holdings, self.entries, self.datum_of_column
         )
         counted = call(tallies.with_counts, data, tree(add_all, counts, "count-data-sum"))
         (self.data,) = self.runtime.keep([counted])
+
+    def open_envelopes(self, is_crowded: np.ndarray) -> bool:
+        """Make a concept of each part of an envelope. Were there any among the crowded concepts?"""
+        runtime, blocks, datum = self.runtime, self.blocks, self.datum_of_column
+        envelope = call(envelopes.envelope_of_data, self.data, is_crowded)
+        selective = each(envelopes.selective_entries, blocks, self._named, datum, envelope)
+        company = each(envelopes.count_company, blocks, selective, datum, envelope)
+        chosen = call(
+            envelopes.choose_parts, tree(add_all, company, "company"), self.data, envelope
+        )
+        selective, (part,) = runtime.keep_all(selective, [chosen])
+        if not (parts := runtime.fetch(call(np.max, part))):
+            return False
+        words = each(envelopes.count_words, blocks, self.labels, selective, datum, part)
+        titles = envelopes.name_parts(runtime.total(words), parts)
+        marks = (selective, each(envelopes.part_of_columns, datum, part), titles)
+        self._keep(each(envelopes.mark_parts, blocks, self.holdings, self.entries, *marks))
+        self._count(call(envelopes.with_parts_as_concepts, self.data, part))
+        return True
 
     def columns(self, grouping: np.ndarray) -> PerBlock[np.ndarray]:
         """The aggregate of each block's columns."""
@@ -59,9 +87,9 @@ class Survey:
         return pd.concat(self.runtime.fetch_all(parts), ignore_index=True)
 
     def makers(self, grouping: np.ndarray) -> pd.DataFrame:
-        shape = (int(grouping.max(initial=0)) + 1, len(self.factors))
-        loadings = factors.block_loadings(self._scored)
-        parts = each(factors.count_shares, loadings, self.layouts, self.columns(grouping), shape)
+        shape = (int(grouping.max()) + 1, len(self.factors))
+        columns = self.columns(grouping)
+        parts = each(factors.count_shares, self._loadings, self.layouts, columns, shape)
         return factors.makers(self.runtime.total(parts), self.factors)
 
     def matches(self, grouping: np.ndarray, fields: list[str]) -> list[tuple[str, int]]:

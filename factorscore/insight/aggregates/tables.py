@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from factorscore.corpus.blocks import Block, Labels, Layout
+from factorscore.insight.aggregates.access import Entries
 from factorscore.insight.aggregates.finding import Aggregates
-from factorscore.insight.aggregates.holdings import Entries
 from factorscore.insight.aggregates.survey import Survey
 from factorscore.insight.aggregates.tallies import uses_in
 from factorscore.insight.inventory import access_names

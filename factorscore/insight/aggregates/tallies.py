@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from factorscore.corpus.blocks import Block, Labels
 from factorscore.corpus.tables.access import READ, STORE
-from factorscore.insight.aggregates.holdings import Entries, Holdings
+from factorscore.insight.aggregates.access import Entries
+from factorscore.insight.aggregates.holdings import Holdings
 from factorscore.io import names
 from factorscore.kernels.rows import row_of_each
 from factorscore.runtime.sums import SomeRows
@@ -108,9 +109,8 @@ def count_data(
 
 def with_counts(data: pa.Table, counts: SomeRows) -> pa.Table:
     """The table of data, with DATUM_COUNTS. Some block has each datum."""
-    for name, values in zip(DATUM_COUNTS, counts.values.T, strict=True):
-        data = data.append_column(name, pa.array(values))
-    return data
+    columns = {name: data[name] for name in data.column_names}
+    return pa.table(columns | dict(zip(DATUM_COUNTS, counts.values.T, strict=True)))
 
 
 def count_places(holdings: Holdings, aggregate_of_column: np.ndarray) -> pd.DataFrame:
