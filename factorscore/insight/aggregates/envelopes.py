@@ -21,7 +21,7 @@ from factorscore.io import names
 from factorscore.kernels.rows import ones_at, row_of_each
 
 MOST_DATA = 1000  # in an envelope, since its data are compared in pairs
-TOGETHER = 0.5  # of the selective uses of either of two data are of both
+TOGETHER = 0.55  # of the selective uses of either of two data are of both
 LEAST_DATA = 4  # in a part
 LEAST_PARTS = 3
 WORD = re.compile(r"[^\W\d_]{3,}")
@@ -73,7 +73,10 @@ def count_company(
 
 
 def choose_parts(company: Company, data: pa.Table, envelope: np.ndarray) -> np.ndarray:
-    """For each datum, its part from 1, or 0. A part is data that are picked out together."""
+    """For each datum, its part from 1, or 0. A part is data that are picked out together.
+
+    An envelope is mostly passed whole, and most of its data are in parts.
+    """
     pairs, uses = company.pairs.tocoo(), company.pairs.diagonal()
     close = pairs.data >= TOGETHER * (uses[pairs.row] + uses[pairs.col] - pairs.data)
     group = linked(len(envelope), pairs.row[close], pairs.col[close])
@@ -82,6 +85,7 @@ def choose_parts(company: Company, data: pa.Table, envelope: np.ndarray) -> np.n
     owner, count = envelope + 1, count_of(envelope) + 1
     firsts = np.unique(group[in_part], return_index=True)[1]
     is_divided = np.bincount(owner[in_part][firsts], minlength=count) >= LEAST_PARTS
+    is_divided &= 2 * np.bincount(owner, in_part) > np.bincount(owner)
     selective = np.bincount(owner, company.entries)
     is_passed_whole = 2 * selective < np.bincount(owner, data["entries"].to_numpy())
     in_part &= (is_divided & is_passed_whole)[owner]
