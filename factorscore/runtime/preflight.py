@@ -20,7 +20,7 @@ from factorscore.runtime.progress import Progress
 
 # What workers import, by the names that pip knows.
 MUST_MATCH = ("dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy", "sparse")
-MUST_EXIST = ("duckdb", "fsspec", "msgspec", "scikit-network", "threadpoolctl")
+MUST_EXIST = ("fsspec", "msgspec", "scikit-network", "threadpoolctl")
 
 
 class Software(NamedTuple):
