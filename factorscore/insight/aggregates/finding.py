@@ -21,6 +21,8 @@ from factorscore.insight.aggregates.rulings import Rulings, rule
 from factorscore.insight.aggregates.survey import Survey
 from factorscore.insight.aggregates.titles import labels_of, records_of, titles_of
 from factorscore.insight.decisions import Decisions, Entry
+from factorscore.insight.domains.naming import APART
+from factorscore.insight.domains.placing import UTILITIES
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,14 @@ def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Agg
     programs["is_owner"] = pd.Series(is_owner, programs.index, "boolean")
     places = survey.places(grouping)
     table = _sizes(programs, data, counts).join(trust_of(made_by)).join(shares_of(data))
-    table["is_output"] = only_written(data, places, survey.sources)
+    table["is_unread"] = only_written(data, places, survey.sources)
     table = table.fillna({"trust": 0, "hidden": 0})
     labels = labels_of(places)
     table["name"] = pd.Series(titles_of(labels, data, rulings.names))
     table["records"] = [records_of(labels[aggregate]) for aggregate in table.index]
-    table = _with_kinds(table, counts, rulings)
+    table = _overruled(table.join(kinds_of(table, programs, counts)), rulings)
+    if not counts.has_store:
+        table["stored_share"] = np.nan
 
     number = np.zeros(len(grouping) + 1, np.int32)
     number[_in_order(table)] = np.arange(1, len(table) + 1)
@@ -126,12 +130,12 @@ def _sizes(programs: pd.DataFrame, data: pd.DataFrame, counts: Counts) -> pd.Dat
     return table.assign(program_share=table["programs"] / counts.programs)
 
 
-def _with_kinds(table: pd.DataFrame, counts: Counts, rulings: Rulings) -> pd.DataFrame:
-    table = table.join(kinds_of(table, counts))
-    if not counts.has_store:
-        table["stored_share"] = np.nan
+def _overruled(table: pd.DataFrame, rulings: Rulings) -> pd.DataFrame:
+    """With the kinds that the architect's entries give."""
     verdict = ["kind", "evidence"]
-    in_service = [at for at, domain in rulings.pinned.items() if domain != "utilities"]
+    in_service = [
+        at for at, domain in rulings.pinned.items() if domain.casefold() != APART[UTILITIES]
+    ]
     promoted = table.index.isin(in_service) & (table["kind"] == PLUMBING)
     table.loc[promoted, verdict] = [DATA, "A config entry pins it to a domain."]
     table.loc[table.index.isin(rulings.dismissed), verdict] = [

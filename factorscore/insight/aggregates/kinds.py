@@ -9,14 +9,16 @@ from factorscore.corpus.blocks import Counts
 DATA, PLUMBING, DISMISSED = "data", "plumbing", "dismissed"
 KEPT = 1 / 3  # of its fields lie in a file or table
 READ_BACK = 0.5  # of its fields are ever read
+SIGHTED = 0.4  # of the programs use stored data, if the corpus shows how data is stored
 LEAST_CROWD = 8  # programs: in a tiny estate, most programs touch any record
 
 
 class _Facts(NamedTuple):
     programs: int
+    owners: int
     stored_share: float
     kept_share: float
-    is_output: bool
+    is_unread: bool
 
 
 def crowd_of(counts: Counts) -> int:
@@ -45,28 +47,44 @@ def only_written(data: pd.DataFrame, places: pd.DataFrame, sources: set[str] | N
     return pd.Series(~read_share.index.isin(read), read_share.index)
 
 
-def kinds_of(table: pd.DataFrame, counts: Counts) -> pd.DataFrame:
+def kinds_of(table: pd.DataFrame, programs: pd.DataFrame, counts: Counts) -> pd.DataFrame:
     """Each aggregate's `kind`, and the `evidence` for it in a sentence."""
+    blind = _why_blind(table, programs, counts)
     rows = table[list(_Facts._fields)].itertuples(index=False)
-    verdicts = [_judge(_Facts(*row), counts) for row in rows]
+    verdicts = [_judge(_Facts(*row), counts, blind) for row in rows]
     return pd.DataFrame(verdicts, table.index, ["kind", "evidence"])
 
 
-def _judge(facts: _Facts, counts: Counts) -> tuple[str, str]:
+def _why_blind(table: pd.DataFrame, programs: pd.DataFrame, counts: Counts) -> str:
+    """Why it says nothing of a record that no program stores it. Blank if it does say something.
+
+    Some estates reach their database through a routine whose source is not in the corpus.
+    """
+    if not counts.has_store:
+        return "the usage table does not say what is stored"
+    is_kept = (table["kept_share"] >= KEPT) & ~table["is_unread"]
+    users = programs["program"][programs["aggregate"].isin(table.index[is_kept])]
+    if users.nunique() < SIGHTED * programs["program"].nunique():
+        return "too few programs use stored data to tell by what is stored"
+    return ""
+
+
+def _judge(facts: _Facts, counts: Counts, blind: str) -> tuple[str, str]:
     users = f"{facts.programs:,} of the {counts.programs:,} programs use it"
-    if counts.has_store:
-        return _judge_by_storage(facts, users)
-    if facts.programs >= crowd_of(counts):
-        return PLUMBING, f"Most programs touch it: {users}."
-    return DATA, f"{users}, and the usage table does not say what is stored."
-
-
-def _judge_by_storage(facts: _Facts, users: str) -> tuple[str, str]:
-    if facts.kept_share < KEPT:
+    if counts.has_store and facts.kept_share >= KEPT:
+        return _judge_stored(facts)
+    if not blind:
         how = "Little of it is" if facts.kept_share else "It is never"
         return PLUMBING, f"{how} stored in a file or table, and {users}."
-    if facts.is_output:
+    if facts.programs >= crowd_of(counts):
+        return PLUMBING, f"Most programs touch it: {users}."
+    return DATA, f"{users}, and {blind}."
+
+
+def _judge_stored(facts: _Facts) -> tuple[str, str]:
+    # A record that few of its programs store is more than output, even if one exports it.
+    if facts.is_unread and (not facts.owners or 4 * facts.owners >= facts.programs):
         return PLUMBING, "It is written out and not read back, as a print line or a log is."
     if not facts.stored_share:
         return DATA, "It is read from a file or table that no program here stores."
-    return DATA, f"Programs store {facts.stored_share:.0%} of its fields, and read it back."
+    return DATA, f"Programs store {facts.stored_share:.0%} of its fields in a file or table."

@@ -71,8 +71,8 @@ def count_programs(
             "column": layout.column_hash[holdings.column],
         }
     )
-    by_program = held[held["aggregate"] > 0].groupby(keys)["column"]
-    table["fields"] = by_program.nunique()
+    by_program = held[held["aggregate"] > 0].drop_duplicates().groupby(keys)["column"]
+    table["fields"] = by_program.size()
     table["columns"] = by_program.agg(set) if layout.cut else None
     table = table.reset_index()
     return table.assign(program=labels.programs.take(table["program"].to_numpy()).to_pandas())
