@@ -15,6 +15,7 @@ from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import mix, random_rows, salt
 from factorscore.kernels.svd import power_pass, times_dense
 from factorscore.models.linalg.problem import Problem, make_problem
+from factorscore.models.linalg.selection import Selection
 from factorscore.models.views import View
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Done, Stage, StageFrom
@@ -31,6 +32,7 @@ class Basis(Sized):
     problem: Problem
     row_hash: np.ndarray  # of the rows before they were merged
     Y: np.ndarray
+    selection: Selection | None = None  # if `problem` has only some of the block's rows
 
 
 class Products(NamedTuple):
@@ -87,20 +89,27 @@ class RandomBasis(Stage[Block | Basis, Basis, Products]):
     goal: SvdGoal
 
     def work(self, state: Block | Basis) -> tuple[Basis, Products]:
-        view = self.goal.view
         if isinstance(state, Basis):
-            problem, row_hash = state.problem, state.row_hash
-        else:
-            layout, row_hash = state.layout, state.layout.row_hash
-            problem = make_problem(
-                view.shown(state), view.rows(state), layout.shared_ids, layout.owned
-            )
-        hashes = mix(mix(row_hash, view.salt), salt("basis"))
-        Y = random_rows(hashes, problem.rows.group, problem.rows.scale, self.goal.width())
-        return with_products(Basis(problem, row_hash, Y), self.goal)
+            return random_basis(state.problem, state.row_hash, self.goal)
+        return random_basis(problem_of(state, self.goal.view), state.layout.row_hash, self.goal)
 
     def advance(self, total: Products) -> StageFrom[Basis]:
-        return _Pass.after(self.goal, first_spectrum(total, self.goal), shift=0.0)
+        return first_pass(self.goal, total)
+
+
+def problem_of(block: Block, view: View) -> Problem:
+    layout = block.layout
+    return make_problem(view.shown(block), view.rows(block), layout.shared_ids, layout.owned)
+
+
+def random_basis(problem: Problem, row_hash: np.ndarray, goal: SvdGoal) -> tuple[Basis, Products]:
+    hashes = mix(mix(row_hash, goal.view.salt), salt("basis"))
+    Y = random_rows(hashes, problem.rows.group, problem.rows.scale, goal.width())
+    return with_products(Basis(problem, row_hash, Y), goal)
+
+
+def first_pass(goal: SvdGoal, total: Products) -> StageFrom[Basis]:
+    return _Pass.after(goal, first_spectrum(total, goal), shift=0.0)
 
 
 def first_spectrum(total: Products, goal: SvdGoal) -> Spectrum:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from factorscore.corpus.blocks import Block
 from factorscore.models.base import Ability, Model, Shape
-from factorscore.models.linalg.svd import RandomBasis
+from factorscore.models.linalg.screening import Screen
 from factorscore.models.nmf.nndsvd import NmfStart, NmfStarts
 from factorscore.models.views import View
 from factorscore.runtime.stages import StageFrom
@@ -17,8 +17,8 @@ class Nmf(Model):
     abilities = frozenset({Ability.REFIT, Ability.REBUILD, Ability.NON_NEGATIVE, Ability.FACTORS})
 
     def first_stage(self, k: int, view: View, shape: Shape) -> StageFrom[Block]:
-        return RandomBasis(NmfStart(view, shape.rank_limit(k), self.max_iter, shape.shared_columns))
+        return Screen(NmfStart(view, shape.rank_limit(k), self.max_iter, shape.shared_columns))
 
     def first_stage_for_each(self, ks: Sequence[int], view: View, shape: Shape) -> StageFrom[Block]:
         largest = shape.rank_limit(max(ks))
-        return RandomBasis(NmfStarts(view, largest, self.max_iter, shape.shared_columns, tuple(ks)))
+        return Screen(NmfStarts(view, largest, self.max_iter, shape.shared_columns, tuple(ks)))

@@ -16,6 +16,7 @@ from factorscore.kernels.svd import choose_halves, large_parts, signed_parts, ti
 from factorscore.models.canonical import LEAST_LOADING
 from factorscore.models.fits import Peaks
 from factorscore.models.linalg.problem import Problem
+from factorscore.models.linalg.selection import Selection
 from factorscore.models.linalg.svd import Basis, Spectrum, SvdGoal
 from factorscore.models.nmf.descent import Descent, Iterate, Loadings, UpdateW
 from factorscore.models.nmf.schedule import COARSE_FLOOR, Schedule
@@ -59,6 +60,7 @@ class NmfStarts(NmfStart):
 class _SingularVectors(Sized):
     block: int
     problem: Problem
+    selection: Selection | None
     U: np.ndarray
     V: np.ndarray  # Xᵀ U, for the private columns
 
@@ -91,7 +93,7 @@ class _MeasureHalves(Stage[Basis, _SingularVectors, _BothSides]):
         V = times_dense(problem.private_XT, U)
         halves = _BothSides(_Halves.of(U, problem.rows.scale), _Halves.of(V, problem.private_scale))
         block = int(state.row_hash.max(initial=0))
-        return _SingularVectors(block, problem, U, V), halves
+        return _SingularVectors(block, problem, state.selection, U, V), halves
 
     def advance(self, total: _BothSides) -> StageFrom[_SingularVectors]:
         unscaled = np.ones(len(self.shared.numbers), np.float32)
@@ -121,6 +123,9 @@ class _TakeHalves(Stage[_SingularVectors, Iterate, np.ndarray]):
             H=large_parts(state.V, self.H_gain, floor.H, problem.private_scale),
         )
         gram, _ = gram_and_peaks(start.H, problem.private_scale, len(self.H_gain))
+        if state.selection:
+            selection, problem = state.selection, state.selection.problem
+            start = Loadings(selection.all_rows(start.W), selection.all_private_columns(start.H))
         return Iterate(state.block, problem, start, start), gram
 
     def advance(self, total: np.ndarray) -> StageFrom[Iterate]:
