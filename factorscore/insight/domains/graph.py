@@ -17,6 +17,7 @@ from factorscore.kernels.rows import ones_at
 from factorscore.runtime.sizes import Sized
 
 NOWHERE = -1  # the label of a node with no tie
+RESOLUTION = 0.8  # at the usual 1, a domain of many records falls apart too readily
 MOST_FROM_PAIRS = 0.9  # of the fields' ties, so that broad programs still follow their data
 MOSTLY_COPIES = 0.5  # of the uses of aggregates: above this, the classes are too few to go by
 
@@ -125,6 +126,7 @@ def _louvain(graph: sp.csr_array, seed: int) -> np.ndarray:
         from sknetwork.clustering import Louvain  # slow to import, and often not needed
 
         louvain = Louvain(
+            resolution=RESOLUTION,
             modularity="newman",
             shuffle_nodes=True,
             random_state=seed,

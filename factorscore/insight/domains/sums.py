@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
-import sparse
 
-from factorscore.corpus.blocks import Labels, Layout, open_chunk
+from factorscore.corpus.blocks import Labels, Layout
 from factorscore.corpus.tables.access import STORE, WRITE
 from factorscore.io import names
 from factorscore.kernels.hashing import below, mix
@@ -73,10 +72,9 @@ class Paragraphs(Sized):
 
 
 def list_block(
-    chunk: sparse.COO, layout: Layout, labels: Labels, aggregate_of_column: np.ndarray
+    X: sp.csr_array, layout: Layout, labels: Labels, aggregate_of_column: np.ndarray
 ) -> Listing:
     """A column's signature is the sum of its paragraphs' hashes."""
-    X = open_chunk(chunk, layout).X
     signature = np.zeros(X.shape[1], np.uint64)
     np.add.at(signature, X.indices, layout.row_hash[row_of_each(X)])
     joined = np.flatnonzero(layout.joins)
@@ -119,10 +117,9 @@ def number_blocks(listings: list[Listing], catalogue: Catalogue) -> list[Numberi
 
 
 def narrow_block(
-    chunk: sparse.COO, layout: Layout, access: np.ndarray | None, numbering: Numbering
+    X: sp.csr_array, layout: Layout, access: np.ndarray | None, numbering: Numbering
 ) -> Paragraphs:
     """A block by pattern, where a use weighs as its strongest access does."""
-    X = open_chunk(chunk, layout).X
     programs, patterns = numbering.shape
     membership = ones_at(np.flatnonzero(layout.joins), numbering.patterns, (X.shape[1], patterns))
     uses = (X @ membership).sign()
