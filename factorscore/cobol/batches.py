@@ -64,8 +64,10 @@ class Batch(NamedTuple):
         """Uses of ranges of fields, with the place of their `file` in the batch."""
         return load_table(self.path("uses"))
 
-    def is_stored(self) -> bool:
-        return all(self.path(part).is_file() for part in ("facts", "fields", "uses"))
+    def size(self) -> int:
+        """The bytes in its files, which show if one is lost or cut short."""
+        paths = [self.path(part) for part in ("facts", "fields", "uses")]
+        return sum(path.stat().st_size for path in paths if path.is_file())
 
 
 def save_table(table: pa.Table, path: Path) -> None:
@@ -103,10 +105,15 @@ def _library(listing: Path, encoding: str) -> Library:
     return Library(msgspec.json.decode(listing.read_bytes(), type=list[SourceFile]), encoding)
 
 
+class Receipt(NamedTuple):
+    size: int
+    members: dict[str, list[str]]  # the copybook names that each settled file looked up
+
+
 def read_batch(
     batch: Batch, sources: tuple[SourceFile, ...], listing: Path, options: Options
-) -> dict[str, list[str]]:
-    """Read and store some files. Gives the copybook names that each one looked up."""
+) -> Receipt:
+    """Read some files, and store their facts."""
     library = _library(listing, options.encoding)
     facts, uses, records = [], [], {}
     with collector_paused():
@@ -123,4 +130,4 @@ def read_batch(
         save_table(fields.append_column("shape", [shapes]), batch.path("fields"))
         save_table(pa.concat_tables([none, *uses]), batch.path("uses"))
         batch.path("facts").write_bytes(msgspec.json.encode(facts))
-    return {file.name: file.members for file in facts}
+    return Receipt(batch.size(), {file.name: file.members for file in facts if file.is_settled})

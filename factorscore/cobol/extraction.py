@@ -33,10 +33,11 @@ _NOT_LISTED = "`extract` would keep a table of all the problems."
 
 def extract(source: str, out: str, options: Options, runtime: Runtime) -> Extraction:
     root, folder = _existing(source, "source"), _output_folder(out)
-    sources, problems = list_files(root, "", skip=folder)
+    ours = [folder / f"{table}.parquet" for table in TABLES]
+    sources, problems = list_files(root, "", skip=ours)
     library = {file.path: file for file in sources}
     for name in options.copybooks:
-        files, more = list_files(_existing(name, "`copybooks` folder"), name, skip=folder)
+        files, more = list_files(_existing(name, "`copybooks` folder"), name, skip=ours)
         library = {file.path: file for file in files} | library
         problems += more
     if not sources:
@@ -171,9 +172,8 @@ class _Run:
             (batch, group, state.listing, self._options)
             for batch, group in zip(batches, groups, strict=True)
         ]
-        for at, members in tasks.run("Reading source", read_batch, arguments):
-            for source in groups[at]:
-                state.add(batches[at], source, members[source.name])
+        for at, receipt in tasks.run("Reading source", read_batch, arguments):
+            state.add(batches[at], groups[at], receipt)
 
     def _check_yield(self, estate: Estate, audit: Audit) -> None:
         """Fail if too much gave nothing. Only the problems are published then."""

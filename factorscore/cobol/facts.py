@@ -119,3 +119,4 @@ class FileFacts:
     definitions: list[Definition] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     lost: bool = False  # it looks like a program, and gave none
+    is_settled: bool = True  # False if it was given up, and the next run should try again

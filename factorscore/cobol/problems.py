@@ -7,6 +7,7 @@ from typing import NamedTuple
 class Kind(StrEnum):
     """The kinds of problem, gravest first."""
 
+    INTERNAL_ERROR = "internal-error"
     UNREADABLE_FILE = "unreadable-file"
     UNDECODABLE_NAME = "undecodable-name"
     NO_PROGRAM = "no-program"
@@ -28,6 +29,7 @@ class Kind(StrEnum):
 
 
 GRAVE = (
+    Kind.INTERNAL_ERROR,
     Kind.UNREADABLE_FILE,
     Kind.UNDECODABLE_NAME,
     Kind.NO_PROGRAM,

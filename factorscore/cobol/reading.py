@@ -28,25 +28,33 @@ class Reading:
 
 
 def read_file(file: SourceFile, library: Library, options: Options) -> Reading:
+    content = Content.OTHER
     try:
         text = files.read_text(file, options.encoding)
-        return read_source(file.name, text, library, options)
+        content = files.classify(file.name, text)
+        return _read_text(FileFacts(file.name, content), text, library, options)
     except OSError as error:
         problem = files.unreadable(file.name, error)
     except OverLimit as error:
         problem = Problem(Kind.OVER_LIMIT, file.name, None, None, str(error))
-    lost = files.suffix(file.name) in files.PROGRAM_SUFFIXES and is_wanted(file.name, options)
-    return Reading(FileFacts(file.name, Content.OTHER, problems=[problem], lost=lost))
+    except MemoryError:
+        raise
+    except Exception as error:  # one odd file must not cost the run over a whole estate
+        message = f"A fault in factorscore, which is worth reporting: {error!r}"
+        problem = Problem(Kind.INTERNAL_ERROR, file.name, None, None, message)
+    is_program = content == Content.PROGRAM or files.suffix(file.name) in files.PROGRAM_SUFFIXES
+    facts = FileFacts(file.name, content, problems=[problem], is_settled=False)
+    facts.lost = is_program and is_wanted(file.name, options)
+    return Reading(facts)
 
 
 def is_wanted(name: str, options: Options) -> bool:
     return not options.only or any(fnmatch(name, pattern) for pattern in options.only)
 
 
-def read_source(name: str, text: str | None, library: Library, options: Options) -> Reading:
-    content = files.classify(name, text)
-    reading = Reading(FileFacts(name, content))
-    facts = reading.facts
+def _read_text(facts: FileFacts, text: str | None, library: Library, options: Options) -> Reading:
+    name, content = facts.name, facts.content
+    reading = Reading(facts)
     if text is not None and content != Content.BINARY:
         facts.lines = text.count("\n") + (not text.endswith("\n"))
         if content in (Content.JCL, Content.CSD):

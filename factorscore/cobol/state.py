@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 import locket
 import msgspec
 
-from factorscore.cobol.batches import Batch
+from factorscore.cobol.batches import Batch, Receipt
 from factorscore.cobol.digests import digest
 from factorscore.cobol.options import Options
 from factorscore.cobol.source.files import SourceFile
@@ -26,6 +26,7 @@ _LOCK = "lock"
 class _Known:
     stamp: str
     batch: str
+    batch_size: int
     members: list[str]
     candidates: int  # a digest of every file that those copybook names could mean
 
@@ -55,8 +56,8 @@ class State:
     def changed(self, sources: list[SourceFile]) -> list[SourceFile]:
         """The files to read. What is known of them, and of files that are gone, is forgotten."""
         before = self._manifest.files
-        batches = {known.batch for known in before.values()}
-        stored = {name for name in batches if Batch(self.folder, name).is_stored()}
+        sizes = {known.batch: known.batch_size for known in before.values()}
+        stored = {name for name, size in sizes.items() if Batch(self.folder, name).size() == size}
         self._manifest.files = {}
         for source in sources:
             known = before.get(source.name)
@@ -66,9 +67,16 @@ class State:
                 self._manifest.files[source.name] = known
         return [source for source in sources if source.name not in self._manifest.files]
 
-    def add(self, batch: Batch, source: SourceFile, members: list[str]) -> None:
-        known = _Known(source.stamp, batch.name, members, self._candidates(members))
-        self._manifest.files[source.name] = known
+    def add(self, batch: Batch, sources: Iterable[SourceFile], receipt: Receipt) -> None:
+        for source in sources:
+            members = receipt.members.get(source.name, [])
+            self._manifest.files[source.name] = _Known(
+                stamp=source.stamp if source.name in receipt.members else "",
+                batch=batch.name,
+                batch_size=receipt.size,
+                members=members,
+                candidates=self._candidates(members),
+            )
 
     def batches(self) -> dict[Batch, set[str]]:
         """Each batch, with the files whose facts in it still hold."""

@@ -50,6 +50,7 @@ class Scope:
         self._section = "working-storage"
         self._file: File | None = None
         self._namesakes: dict[str, list[Area]] = {}
+        self._numbers: dict[str, int] = {}
 
     def declare(self, pieces: list[Piece]) -> None:
         runs: list[Run] = []
@@ -157,16 +158,14 @@ class Scope:
     def _unique_name(self, record: Record) -> str:
         """Records may share a name, so long as no two fields then do."""
         name = stem = record.root.entry.name
-        if name not in self._namesakes:
-            return name
-        fields = {row.name for row in record.rows}
-        number = 1
-        while any(
-            row.name in fields for a in self._namesakes.get(name, ()) for row in a.record.rows
-        ):
-            number += 1
-            name = f"{stem}_{number}"
+        while self._clashes(name, record):
+            self._numbers[stem] = self._numbers.get(stem, 1) + 1
+            name = f"{stem}_{self._numbers[stem]}"
         return name
+
+    def _clashes(self, name: str, record: Record) -> bool:
+        taken = {row.name for area in self._namesakes.get(name, ()) for row in area.record.rows}
+        return bool(taken) and any(row.name in taken for row in record.rows)
 
 
 def _file_name(area: Area) -> str | None:

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -54,12 +55,13 @@ _COPYBOOK_LINE = re.compile(
 
 
 def list_files(
-    root: Path, prefix: str, skip: Path | None = None
+    root: Path, prefix: str, skip: Iterable[Path] = ()
 ) -> tuple[list[SourceFile], list[Problem]]:
     """The regular files under a folder, but for hidden ones. Links are followed, once."""
     files: list[SourceFile] = []
     problems: list[Problem] = []
-    seen = {os.path.realpath(skip)} - {os.path.realpath(root)} if skip else set()
+    skipped = set(map(os.path.realpath, skip))
+    seen: set[str] = set()
     waiting = [(str(root), prefix)]
     links: list[tuple[str, str]] = []  # last, so that a file is known by its own name
     while waiting or links:
@@ -67,6 +69,8 @@ def list_files(
         try:
             status = Path(path).stat()
             real = os.path.realpath(path)
+            if real in skipped:
+                continue
             if stat.S_ISDIR(status.st_mode) and real in seen:
                 if Path(path).is_symlink():
                     message = "This link leads to a folder that is already read."
@@ -128,7 +132,7 @@ def is_garbled(text: str) -> bool:
 
 
 def classify(name: str, text: str | None) -> Content:
-    """What a file is. Its name counts only for a program that follows other text."""
+    """What a file is. Its name counts only where its content leaves doubt."""
     if text is None or is_garbled(text):
         return Content.BINARY
     head = text[: 8 * HEAD].upper()
@@ -147,7 +151,8 @@ def classify(name: str, text: str | None) -> Content:
         return Content.PROGRAM if may_follow_text or _PROGRAM_START.match(code) else Content.OTHER
     if "DEF" in head and _CSD.search(head):
         return Content.CSD
-    return Content.COPYBOOK if _COPYBOOK_LINE.search(code) else Content.OTHER
+    is_copybook = suffix(name) in COPYBOOK_SUFFIXES or _COPYBOOK_LINE.search(code)
+    return Content.COPYBOOK if is_copybook else Content.OTHER
 
 
 def has_procedure(text: str) -> bool:
