@@ -44,7 +44,9 @@ class Audit:
         self.problems.sort(key=lambda each: (gravity[each.kind], each.file, each.line or 0))
 
     def tables(self) -> dict[str, pa.Table]:
-        firsts = {program.name: program for program in reversed(self._estate.programs)}
+        firsts: dict[str, Program] = {}
+        for program in sorted(self._estate.programs, key=lambda each: each.prefix):
+            firsts.setdefault(program.name, program)
         programs = sorted((name, p.source.facts.name, p.facts.line) for name, p in firsts.items())
         files = [(s.facts.name, self._content(s), s.facts.lines) for s in self._estate.sources]
         problems = table_of(self.problems, _PROBLEMS)

@@ -1,6 +1,6 @@
 """Every file's facts together: programs under unique names, and who calls whom."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -53,6 +53,7 @@ class Estate:
         for program in sorted(self.programs, key=_claim):
             self.namesakes[program.name].append(program)
         self._number_duplicates()
+        self._prefix_nested_duplicates()
         self._entries = self._entry_points()
 
     def by_batch(self) -> dict[Batch, list[Source]]:
@@ -78,13 +79,18 @@ class Estate:
                         number += 1
                         program.name = f"{name}_{number}"
                     taken.add(program.name)
-        prefixes: Counter[tuple[str, str]] = Counter()
+
+    def _prefix_nested_duplicates(self) -> None:
+        taken = set()
         for program in self.programs:
             if program.facts.outer is not None and len(self.namesakes[program.name]) > 1:
                 outer = program.source.programs[program.facts.outer].name
-                prefixes[program.name, outer] += 1
-                number = prefixes[program.name, outer]
-                program.prefix = f"{outer}/" if number == 1 else f"{outer}_{number}/"
+                program.prefix = f"{outer}/"
+                number = 1
+                while (program.name, program.prefix) in taken:
+                    number += 1
+                    program.prefix = f"{outer}_{number}/"
+                taken.add((program.name, program.prefix))
 
     def _entry_points(self) -> dict[str, Program]:
         """A program is called by its PROGRAM-ID, else by an ENTRY, else by its member's name."""

@@ -127,3 +127,22 @@ def test_huge_lines_links_and_pipes(tmp_path):
 
 def test_the_summary_cannot_steer_a_terminal(tmp_path):
     assert "\x1b" not in str(extract(tmp_path, {"P": GOOD + "CALL '\x1b[2J'.", "\x1b[1m": "x"}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "COPY K REPLACING ==" + "'A' " * 2000,
+        "REPLACE ==" + "'A'\n" * 2000,
+        "01 FILLER. 05 FILLER PIC X.\n" * 5000,
+        "01 T PIC X(999999999)X(999999999). 01 U. 05 V OCCURS 999999999999999999 PIC X(99).",
+        "EXEC SQL -- x\n" * 5000 + "END-EXEC.",
+        "01 T. 05 S TYPE T. 05 Y LIKE Y. 66 Z RENAMES Z THRU NONE.",
+    ],
+    ids=["copy", "replace", "fillers", "sizes", "exec", "types"],
+)
+def test_odd_declarations_end(text, tmp_path):
+    found = extract(
+        tmp_path, {"P": program("P", f"01 A PIC X.\n{text}\n.", "DISPLAY A.")}, max_empty=1
+    )
+    assert found.programs == 1

@@ -14,7 +14,8 @@ WORD_CHARACTER = rf"[{LETTERS}-]"
 WORD = rf"{WORD_CHARACTER}++"
 WORD_START = rf"(?<!{WORD_CHARACTER})"
 WORD_END = rf"(?!{WORD_CHARACTER})"
-LITERAL = r"""(?:"[^"\n]*+(?:""[^"\n]*+)*+"?|'[^'\n]*+(?:''[^'\n]*+)*+'?)"""
+# Atomic, or a pattern that fails would try each literal with and without its closing quote.
+LITERAL = r"""(?>"[^"\n]*+(?:""[^"\n]*+)*+"?|'[^'\n]*+(?:''[^'\n]*+)*+'?)"""
 QUOTES = ('"', "'")
 
 _CLOSED_LITERALS = re.compile(r""""[^"]*"|'[^']*'|(["'])""")
