@@ -7,6 +7,7 @@ from factorscore.results.displayable import Displayable, Form
 from factorscore.version import VERSION
 
 if TYPE_CHECKING:
+    from factorscore.api.exploring import export, show
     from factorscore.api.extracting import extract, read_corpus
     from factorscore.api.factors import score_factors
     from factorscore.api.scoring import score
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from factorscore.errors import GateError, InputError, RunError
     from factorscore.estimator.nmf import NMF
     from factorscore.insight.maps import Map, make_map
+    from factorscore.insight.profiles.profile import Profile
     from factorscore.insight.related import related
     from factorscore.monitoring.comparison import Comparison, compare
     from factorscore.results.result import Result
@@ -34,11 +36,13 @@ __all__ = [
     "GateError",
     "InputError",
     "Map",
+    "Profile",
     "Result",
     "Round",
     "RunError",
     "Sweep",
     "compare",
+    "export",
     "extract",
     "generate",
     "load",
@@ -48,6 +52,7 @@ __all__ = [
     "related",
     "score",
     "score_factors",
+    "show",
     "sweep",
 ]
 
@@ -60,11 +65,13 @@ _MODULES = {
     "InputError": "errors",
     "Map": "insight.maps",
     "NMF": "estimator.nmf",
+    "Profile": "insight.profiles.profile",
     "Result": "results.result",
     "Round": "results.round",
     "RunError": "errors",
     "Sweep": "results.sweep",
     "compare": "monitoring.comparison",
+    "export": "api.exploring",
     "extract": "api.extracting",
     "generate": "datasets.writing",
     "load": "store.loading",
@@ -74,6 +81,7 @@ _MODULES = {
     "related": "insight.related",
     "score": "api.scoring",
     "score_factors": "api.factors",
+    "show": "api.exploring",
     "sweep": "api.sweeping",
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,7 +15,7 @@ from factorscore.monitoring.comparison import compare_with_reference
 from factorscore.monitoring.gates import Gate
 from factorscore.monitoring.judgement import Judgement
 from factorscore.monitoring.levels import AUC_DROP, COUNT_DROP, Limits
-from factorscore.monitoring.watch import Card
+from factorscore.monitoring.watch import Card, monitoring_of
 from factorscore.pipeline.fitting import Checkpoints
 from factorscore.pipeline.run import run
 from factorscore.pipeline.settings import Settings
@@ -97,11 +97,11 @@ class Job:
         judgement = self._judge(result)
         if not self._run_folder:
             card = result.to_dict() | judgement.to_dict() | {"command": self.command}
-            return Outcome(result, judgement, card)
-        step = runtime.progress.start("Storing")
-        card = self._run_folder.publish(result, judgement, self.command)
-        step.finish()
-        return Outcome(result, judgement, card)
+        else:
+            step = runtime.progress.start("Storing")
+            card = self._run_folder.publish(result, judgement, self.command)
+            step.finish()
+        return Outcome(replace(result, monitoring=monitoring_of(card)), judgement, card)
 
     def _judge(self, result: Result) -> Judgement:
         verdicts = [gate.check(result) for gate in self._gates]

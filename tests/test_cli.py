@@ -32,7 +32,7 @@ def test_json_is_alone_on_stdout_and_no_socket_is_opened(estate):
         [*program, "score", estate, "--json"], capture_output=True, text=True, check=True
     )
     card = json.loads(done.stdout)
-    assert card["format_version"] == 1 and card["rounds"] == fs.score(estate).to_dict()["rounds"]
+    assert card["format_version"] == 2 and card["rounds"] == fs.score(estate).to_dict()["rounds"]
     assert [(r["min_occurrences"], r["k"]) for r in card["rounds"]] == [(4, 30), (2, 10)]
     assert all(line[:2] == "20" and line[13] == ":" for line in done.stderr.splitlines())
 

@@ -138,9 +138,9 @@ def test_a_version_1_result_opens_whole(cli, tmp_path):
 
 
 def test_a_newer_version_is_neither_read_nor_replaced(planted, tmp_path):
-    (tmp_path / "scorecard.json").write_text('{"format_version": 2}')
+    (tmp_path / "scorecard.json").write_text('{"format_version": 3}')
     for attempt in (lambda: fs.load(tmp_path), lambda: fs.score(planted, out=tmp_path)):
-        with pytest.raises(fs.InputError, match=r"format version 2.*Upgrade"):
+        with pytest.raises(fs.InputError, match=r"format version 3.*Upgrade"):
             attempt()
 
 

@@ -8,15 +8,19 @@ from typing import Any
 from factorscore.cli.options import PLACES
 from factorscore.cli.parser import Parser
 from factorscore.errors import InputError
+from factorscore.insight.decisions import Decisions
 
 Parsed = dict[str, Any]  # options by name, before a command gives them their types
 
 
 def with_configs(parser: Parser, flags: Parsed) -> Parsed:
-    """Each file overrides those before it, but adds to their lists of gates and patterns."""
+    """Each file overrides those before it, but adds to their gates, patterns and decisions."""
     options: Parsed = {}
     for path in flags.pop("config", []):
         later = _read(parser, path)
+        if "decisions" in options:  # of two entries on one thing, the first counts
+            entries = later.get("decisions", Decisions()).entries + options["decisions"].entries
+            later["decisions"] = Decisions(entries)
         for name in parser.repeatable & later.keys() & options.keys():
             later[name] = options[name] + [
                 item for item in later[name] if item not in options[name]
@@ -45,11 +49,14 @@ def _read(parser: Parser, path: str) -> Parsed:
             f"Cannot read {path} as TOML: {error}. Put regular expressions in single quotes."
         ) from None
     options: Parsed = {}
-    for key, value in table.items():
-        try:
+    entries = {key: table.pop(key) for key in Decisions.KEYS if key in table}
+    try:
+        if entries:
+            options["decisions"] = Decisions.parse(entries)
+        for key, value in table.items():
             options |= _parse_entry(parser, key, value)
-        except InputError as error:
-            raise InputError(f"In {path}: {error}") from None
+    except InputError as error:
+        raise InputError(f"In {path}: {error}") from None
     if sum(place in options for place in PLACES) > 1:
         raise InputError(f"In {path}: give only one of scheduler, scheduler-file and workers.")
     return options
@@ -85,6 +92,7 @@ def _words(value: object) -> list[str]:
 
 def _unknown_key(parser: Parser, key: str) -> InputError:
     known = sorted(name.replace("_", "-") for name in parser.options if name != "config")
+    known += Decisions.KEYS
     close = difflib.get_close_matches(key.replace("_", "-"), known, 1)
     mend = f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(known)}."
     return InputError(f"Unknown key {key!r}. {mend}")

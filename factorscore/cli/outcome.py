@@ -1,5 +1,6 @@
 """What `score` says of a finished run: lines for the log, and the summary."""
 
+import shlex
 from collections.abc import Iterator
 
 from rich.console import RenderableType
@@ -9,6 +10,7 @@ from factorscore.display.summary import FACTORS_SHOWN, draw_result
 from factorscore.display.terminal import Unbroken, plain
 from factorscore.display.text import printable
 from factorscore.errors import without_secrets
+from factorscore.insight.interpreting import unmatched
 from factorscore.job import Outcome
 from factorscore.monitoring.judgement import ACCEPTED, Judgement
 from factorscore.monitoring.watch import first_few
@@ -24,6 +26,7 @@ def log_lines(outcome: Outcome) -> Iterator[str]:
     for number, round_ in enumerate(outcome.result.rounds, 1):
         if not round_.converged:
             yield f"Round {number} did not converge"
+    yield from unmatched(outcome.result)
     judgement = outcome.judgement
     yield from judgement.unmet
     label = "Accepted" if judgement.status == ACCEPTED else "Alarm"
@@ -43,6 +46,9 @@ def draw_outcome(outcome: Outcome, show: int | None, out: str | None) -> Iterato
     if out is not None:
         folder = printable(without_secrets(out)).rstrip("/")
         closing.append(Unbroken(f"Stored. The report is {folder}/report.html"))
+        closing.append(
+            Unbroken(f"To look anything up: factorscore show {shlex.quote(folder)} NAME")
+        )
     if closing:
         yield ""
         yield from closing

@@ -1,4 +1,4 @@
-"""Drawing a result, a sweep or a comparison, whichever it is."""
+"""Drawing a result, a sweep, a comparison or a profile, whichever it is."""
 
 import io
 from collections.abc import Iterator
@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from rich.console import Console, RenderableType
 
 from factorscore.display.changes import draw_comparison
+from factorscore.display.profiles import draw_profile
 from factorscore.display.summary import draw_result
 from factorscore.display.sweeps import draw_sweep
 from factorscore.display.terminal import PLAIN_WIDTH, print_parts
+from factorscore.insight.profiles.profile import Profile
 from factorscore.monitoring.comparison import Comparison
 from factorscore.results.displayable import Form
 from factorscore.results.result import Result
@@ -25,6 +27,8 @@ def draw(thing: object) -> Iterator[RenderableType]:
             return draw_sweep(thing)
         case Comparison():
             return draw_comparison(thing)
+        case Profile():
+            return draw_profile(thing)
     raise TypeError(f"cannot draw a {type(thing).__name__}")
 
 

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from factorscore.display import wording
+from factorscore.display.architecture import draw_architecture
 from factorscore.display.factors import draw_clones, draw_factors
 from factorscore.display.readings import readings
 from factorscore.display.terminal import Unbroken, grid, heading, indented, listed, plain
@@ -26,7 +27,11 @@ OUTLIERS_SHOWN = 3
 
 def draw_result(result: Result, factors: int = FACTORS_SHOWN) -> Iterator[RenderableType]:
     yield plain(wording.corpus_line(result.corpus))
-    yield ""
+    if "aggregates" in result.tables:
+        yield from draw_architecture(result)
+        yield from heading("Scorecard")
+    else:
+        yield ""
     yield _scorecard(result.rounds)
     yield ""
     yield plain(wording.overall_line(result))

@@ -48,6 +48,21 @@ def listed(label: str, names: Sequence[str], most: int) -> Text:
     return Text.assemble((f"{label:8}", "dim"), plain(", ".join(names[:most]) + ending))
 
 
+def some_of(names: Sequence[str], most: int) -> str:
+    """The first few names, and how many more there are."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def labelled(label: str, text: str, width: int = 11) -> Table:
+    """Text that wraps beside its label."""
+    layout = Table.grid(padding=(0, 1))
+    layout.add_column(min_width=width, no_wrap=True)
+    layout.add_column(overflow="fold")
+    layout.add_row(plain(label, "dim"), plain(text))
+    return layout
+
+
 def grid(
     headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)
 ) -> Table:

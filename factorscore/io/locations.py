@@ -38,7 +38,7 @@ def open_location(
     mend = "Check the URL, and that its fsspec package is installed."
     with reporting(f"Cannot open {location}", mend):
         url = os.fspath(location)
-        # fsspec cuts any path at "::", so `scores::old` would open `scores`.
+        # fsspec takes "::" in any path for a chain of file systems.
         colons = "::" if _is_chain(url) else uuid.uuid4().hex
         fs, path = fsspec.core.url_to_fs(url.replace("::", colons), **(options or {}))
         fs.invalidate_cache()  # the files may have changed since this process last listed them

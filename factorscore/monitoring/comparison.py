@@ -15,6 +15,7 @@ import pandas as pd
 from factorscore.monitoring import settings
 from factorscore.monitoring.factors import STATUSES, gone_alarms, match_factors
 from factorscore.monitoring.levels import AUC_DROP, COUNT_DROP, Levels, Limits, falls, levels_of
+from factorscore.monitoring.members import compare_members
 from factorscore.results.displayable import Displayable
 from factorscore.results.result import Result
 from factorscore.results.round import defined
@@ -44,9 +45,16 @@ class Comparison(Displayable):
     factors : list of dict
         All factors but the kept, with those that cross most programs first.
     alarms : list of str
-        What was lost. It is empty when the comparison has `passed`.
+        What needs a person. It is empty when the comparison has `passed`.
     settings : dict
         A pair for each setting that differs.
+    programs : list of dict
+        Each `program` whose `status` is new or gone, with its `domain`.
+    aggregates : list of dict
+        Each aggregate that is changed, new, gone or merged, with its `new_users`, `lost_users`,
+        `new_owners` and `lost_owners`.
+    notes : list of str
+        What could not be compared, and why.
     left_out : dict
         How many rows were cut from the end of each list, in a stored scorecard's copy.
 
@@ -68,6 +76,9 @@ class Comparison(Displayable):
     factors: list[dict[str, Any]]
     alarms: list[str]
     settings: Pairs = field(default_factory=dict)
+    programs: list[dict[str, Any]] = field(default_factory=list)
+    aggregates: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -87,10 +98,11 @@ class Comparison(Displayable):
 def compare(
     old: Result, new: Result, *, count_drop: float = COUNT_DROP, auc_drop: float = AUC_DROP
 ) -> Comparison:
-    """Set two results side by side, and raise an alarm for what was lost.
+    """Set two results side by side, and raise an alarm where one is due.
 
-    An alarm is a fall in programs, in entries or in a round's AUC, or a stable factor that crossed
-    programs and is gone. Rounds that were fitted with other settings are shown, but raise none.
+    An alarm is a fall in programs, in entries or in a round's AUC; a stable factor that crossed
+    programs and is gone; or an aggregate with a new owner from another domain. Rounds that were
+    fitted with other settings are shown, but raise none.
 
     Parameters
     ----------
@@ -123,6 +135,7 @@ def compare(
     tally = Counter(fate["status"] for fate in fates)
     not_kept = [fate for fate in fates if fate["status"] != "kept"]
     fallen = falls(levels_of(old), levels_of(new), comparable, limits)
+    members = compare_members(old, new)
     return Comparison(
         counts=_pairs(old.corpus, new.corpus, _COUNTS),
         rounds=[
@@ -132,8 +145,11 @@ def compare(
         overall=_pairs(old, new, _OVERALL),
         statuses={status: tally[status] for status in STATUSES} if fates else {},
         factors=sorted(not_kept, key=lambda fate: -fate["strong_programs"]),
-        alarms=[*fallen.values(), *gone_alarms(fates, comparable)],
+        alarms=[*fallen.values(), *members.alarms, *gone_alarms(fates, comparable)],
         settings=settings.differences(old.settings, new.settings),
+        programs=members.programs,
+        aggregates=members.aggregates,
+        notes=members.notes,
     )
 
 
@@ -168,7 +184,7 @@ def shortened(comparison: Comparison, most: int) -> Comparison:
     """With at most so many rows in each list of changes, and `left_out` saying what was cut."""
     cut: dict[str, Any] = {}
     left_out = {}
-    for name in ("factors",):
+    for name in ("programs", "aggregates", "factors"):
         rows = getattr(comparison, name)
         if len(rows) > most:
             cut[name] = rows[:most]

@@ -100,6 +100,12 @@ def history_entry(card: Card) -> Card:
     }
 
 
+def monitoring_of(card: Card) -> Card:
+    """What a `Result` keeps of this. One that is not stored has no time and no history."""
+    keys = ("created", "status", "passed", "gates", "alarms", "comparison", "history")
+    return {key: card[key] for key in keys if key in card}
+
+
 def first_few(alarms: list[str], most: int = ALARMS_REMEMBERED) -> list[str]:
     if len(alarms) <= most:
         return alarms

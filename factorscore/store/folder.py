@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from factorscore.errors import InputError
-from factorscore.io.locations import reporting
+from factorscore.io.locations import Location, reporting
 from factorscore.monitoring.watch import Card
 from factorscore.results.result import FORMAT_VERSION
 from factorscore.store.directory import TEMPORARY, Directory
@@ -43,6 +44,16 @@ class Folder(Directory):
             )
         self.scorecard()
         self.document(SWEEP)
+
+    def check_outside(self, target: Location) -> None:
+        """Any other file in a results folder would stop the next run that is stored there."""
+        place = Path(target).resolve()
+        root = Path(self.path).resolve()
+        if self._is_local and place.is_relative_to(root) and place != root / REPORT:
+            raise InputError(
+                f"{str(target)!r} is inside the results folder, which holds only factorscore's "
+                "own files. Write it somewhere else."
+            )
 
     def _foreign(self, files: Sequence[str]) -> list[str]:
         unknown = [name for name in files if not _OURS.fullmatch(name)]

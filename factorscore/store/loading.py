@@ -2,30 +2,25 @@
 
 import math
 from collections.abc import Callable, Collection
-from itertools import chain
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from factorscore.corpus.blocks import Counts
-from factorscore.errors import InputError, RunError
+from factorscore.errors import InputError
 from factorscore.io.locations import Location, reporting
-from factorscore.io.names import CODED, TEXT
-from factorscore.monitoring.watch import Card
+from factorscore.monitoring.watch import Card, monitoring_of
 from factorscore.results.result import Result
 from factorscore.results.round import Round
-from factorscore.results.tables import LOADINGS, TableParts, in_memory
+from factorscore.results.tables import INVENTORY, LOADINGS, TableParts, in_memory
 from factorscore.store.folder import Folder
+from factorscore.store.tables import RunGone, StoredTable
 
 ATTEMPTS = 5
 
-_REPEATING = {  # names that are far smaller in memory when coded
-    "fields": ["field"],
-    "large_fields": ["field"],
-    "paragraphs": ["program", "paragraph"],
-}
+# These grow with the corpus. A comparison needs only the last.
+_UNUSED_BY_COMPARISON = (*LOADINGS, *INVENTORY, "aggregate_uses", "domain_fields")
+_LARGE = (*_UNUSED_BY_COMPARISON, "aggregate_fields")
 
 
 class Stored(NamedTuple):
@@ -43,7 +38,7 @@ def load(
     folder : str or path
         What was given as `out`: a folder or an fsspec URL.
     loadings : bool, default True
-        False leaves out W and H, which may be large.
+        False leaves out W and H and the lists of every use and name, which may be large.
     storage_options : dict, optional
         For the folder's file system, such as credentials.
 
@@ -66,18 +61,18 @@ def load(
     >>> fs.load("scores").rounds[0].auc
     1.0
     """
-    return load_latest(Folder(folder, storage_options), () if loadings else LOADINGS).result
+    place = Folder(folder, storage_options)
+    skip = () if loadings else (*LOADINGS, *INVENTORY)
+    return _existing(place, _load(place, place.scorecard, skip=skip)).result
 
 
-def load_latest(folder: Folder, skip: Collection[str] = ()) -> Stored:
-    stored = _load(folder, folder.scorecard, skip)
-    if not stored:
-        raise InputError(f"{folder.name} holds no result. Name a folder that `out` wrote.")
-    return stored
+def open_latest(folder: Folder) -> Stored:
+    """The latest result, whose large tables stay in the folder and are read a part at a time."""
+    return _existing(folder, _load(folder, folder.scorecard, lazy=_LARGE))
 
 
-def load_reference(folder: Folder) -> Stored | None:
-    """The last run that passed its gates, without its large tables. None if no run has."""
+def open_reference(folder: Folder) -> Stored | None:
+    """The last run that passed its gates, or None if no run has."""
 
     def find() -> Card | None:
         card = folder.latest()
@@ -90,10 +85,22 @@ def load_reference(folder: Folder) -> Stored | None:
             )
         return reference
 
-    return _load(folder, find, LOADINGS)
+    return _load(folder, find, lazy=_UNUSED_BY_COMPARISON)
 
 
-def _load(folder: Folder, find: Callable[[], Card | None], skip: Collection[str]) -> Stored | None:
+def _existing(folder: Folder, stored: Stored | None) -> Stored:
+    if not stored:
+        raise InputError(f"{folder.name} holds no result. Name a folder that `out` wrote.")
+    return stored
+
+
+def _load(
+    folder: Folder,
+    find: Callable[[], Card | None],
+    *,
+    skip: Collection[str] = (),
+    lazy: Collection[str] = (),
+) -> Stored | None:
     """A writer may replace the run, and delete its files, while they are read."""
     card = find()
     for _ in range(ATTEMPTS):
@@ -101,22 +108,30 @@ def _load(folder: Folder, find: Callable[[], Card | None], skip: Collection[str]
             return None
         try:
             with reporting(f"Cannot read the result in {folder.name}", "It is damaged."):
-                return Stored(_result(folder, card, skip), card)
-        except InputError:
+                return Stored(_result(folder, card, skip, lazy), card)
+        except RunGone:
             tried, card = card, find()
             if card == tried:
-                raise
-    raise RunError(f"The result in {folder.name} kept changing while it was read. Try again.")
+                raise InputError(
+                    f"The result in {folder.name} is damaged: {tried['run']} is gone."
+                ) from None
+    raise RunGone(f"The result in {folder.name} kept changing while it was read. Try again.")
 
 
-def _result(folder: Folder, card: Card, skip: Collection[str]) -> Result:
-    wanted = set(chain.from_iterable(card["tables"])) - set(skip)
-    tables = {name: _read_table(folder, card["run"], name) for name in wanted}
+def _result(folder: Folder, card: Card, skip: Collection[str], lazy: Collection[str]) -> Result:
+    def tables(names: list[str], number: int | None = None) -> dict[str, TableParts]:
+        found: dict[str, TableParts] = {}
+        for name in names:
+            if name not in skip:
+                parts = StoredTable(folder, card["run"], name, number)
+                found[name] = parts if name in lazy else in_memory(pa.concat_tables(parts()))
+        return found
+
     of_run, *of_rounds = card["tables"]
-    rounds = []
-    for number, (values, names) in enumerate(zip(card["rounds"], of_rounds, strict=True), 1):
-        own = {name: _of_round(tables[name], number) for name in names if name in wanted}
-        rounds.append(Round.from_dict(values, own))
+    rounds = [
+        Round.from_dict(values, tables(names, number))
+        for number, (values, names) in enumerate(zip(card["rounds"], of_rounds, strict=True), 1)
+    ]
     return Result(
         Counts(**card["corpus"]),
         rounds,
@@ -126,24 +141,11 @@ def _result(folder: Folder, card: Card, skip: Collection[str]) -> Result:
         settings=card["settings"],
         fingerprint=card["fingerprint"],
         timings=card["timings"],
-        tables={name: in_memory(tables[name]) for name in of_run if name in wanted},
+        insight=card.get("insight", {}),
+        monitoring=monitoring_of(card),
+        tables=tables(of_run),
     )
-
-
-def _of_round(table: pa.Table, number: int) -> TableParts:
-    return in_memory(table.filter(pc.equal(table["round"], number)).drop_columns("round"))
 
 
 def _number(value: float | None) -> float:
     return math.nan if value is None else value
-
-
-def _read_table(folder: Folder, run: str, name: str) -> pa.Table:
-    coded = _REPEATING.get(name, [])
-    with folder.fs.open(folder / f"{run}/{name}.parquet", "rb") as stream:
-        file = pq.ParquetFile(stream, read_dictionary=coded, page_checksum_verification=True)
-        table = file.read()
-    types = {field.name: field.type for field in table.schema}
-    types |= {column: TEXT for column, kind in types.items() if kind == pa.string()}
-    types |= dict.fromkeys(coded, CODED)
-    return table.cast(pa.schema(types))

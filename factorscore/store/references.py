@@ -8,7 +8,7 @@ from factorscore.monitoring.levels import Levels
 from factorscore.monitoring.watch import best_levels
 from factorscore.results.result import Result
 from factorscore.store.folder import Folder
-from factorscore.store.loading import load_reference
+from factorscore.store.loading import open_reference
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def find_reference(against: Folder, out: Folder | None, accept: bool) -> Referen
             "On a first night, give the same folder as `out`."
         )
     try:
-        stored = load_reference(against)
+        stored = open_reference(against)
     except InputError as error:
         if accept:
             return Reference(name, alarms=[str(error)])

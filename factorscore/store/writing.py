@@ -1,7 +1,7 @@
 """Storing a result, all or nothing."""
 
 import platform
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from factorscore.display.report.page import render_report
 from factorscore.errors import InputError, RunError, without_secrets
@@ -22,6 +21,7 @@ from factorscore.results.result import Result
 from factorscore.store.directory import CHECK_ACCESS
 from factorscore.store.folder import REPORT, SCORECARD, STARTED, SWEEP, Folder, to_json
 from factorscore.store.runs import is_abandoned, new_run_name
+from factorscore.store.tables import write_table
 from factorscore.version import VERSION
 
 _PACKAGES = ("dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy", "sparse")
@@ -128,28 +128,14 @@ class RunFolder:
     def _write_tables(self, result: Result, names: list[str]) -> None:
         self.folder.replace(f"{self.run}/{STARTED}", "\n".join(names).encode())
         for name in names:
-            self._write_table(name, _parts(result, name))
+            self._written.append(f"{self.run}/{name}.parquet")
+            with self.folder.create(self._written[-1]) as stream:
+                write_table(stream, _parts(result, name))
 
     def _write(self, name: str, content: bytes) -> None:
         self._written.append(f"{self.run}/{name}")
         with self.folder.create(self._written[-1]) as stream:
             stream.write(content)
-
-    def _write_table(self, name: str, parts: Iterable[pa.Table]) -> None:
-        parts = iter(parts)
-        first = next(parts, None)
-        if first is None:
-            return
-        self._written.append(f"{self.run}/{name}.parquet")
-        # Without Arrow's own schema, coded names read back as plain text.
-        options = {"compression": "zstd", "store_schema": False, "write_page_checksum": True}
-        repeating = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
-        with (
-            self.folder.create(self._written[-1]) as stream,
-            pq.ParquetWriter(stream, first.schema, use_dictionary=repeating, **options) as writer,
-        ):
-            for part in chain([first], parts):
-                writer.write_table(part)
 
 
 def _parts(result: Result, name: str) -> Iterator[pa.Table]:

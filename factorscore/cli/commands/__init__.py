@@ -9,6 +9,8 @@ COMMANDS = (
     "demo",
     "extract",
     "score",
+    "show",
+    "export",
     "sweep",
     "compare",
     "report",

@@ -22,10 +22,11 @@ def run(options: Options) -> int:
     from factorscore.cli.output import print_drawn, print_json
     from factorscore.display.drawing import draw
     from factorscore.monitoring.comparison import compare
-    from factorscore.store.loading import load
+    from factorscore.store.folder import Folder
+    from factorscore.store.loading import open_latest
 
-    old = load(options["old"], loadings=False)
-    new = load(options["new"], loadings=False)
+    old = open_latest(Folder(options["old"])).result
+    new = open_latest(Folder(options["new"])).result
     comparison = compare(old, new, **given(options, LimitOptions))
     if options.get("json"):
         print_json(comparison.to_dict() | {"passed": comparison.passed})

@@ -44,16 +44,17 @@ def run(options: Options) -> int:
     from factorscore.display.pictures import picture_form, plot
     from factorscore.insight.maps import make_map
     from factorscore.io.locations import reporting
-    from factorscore.results.tables import LOADINGS
     from factorscore.store.folder import Folder
-    from factorscore.store.loading import load_latest
+    from factorscore.store.loading import open_latest
 
     if "plot" in options:
         picture_form(options["plot"])
     if not options.get("table", ".parquet").endswith(".parquet"):
         raise InputError("--table takes a .parquet file. For text, use --json.")
-    unwanted = set(LOADINGS) - {options.get("of", "")}
-    result, _ = load_latest(Folder(options["results"]), skip=unwanted)
+    folder = Folder(options["results"])
+    for target in filter(None, (options.get("plot"), options.get("table"))):
+        folder.check_outside(target)
+    result, _ = open_latest(folder)
     chart = make_map(result, **given(options, MapOptions))
     if "plot" in options:
         plot(chart, options["plot"])

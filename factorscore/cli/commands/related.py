@@ -27,9 +27,9 @@ def run(options: Options) -> int:
     from factorscore.display.terminal import grid
     from factorscore.insight.related import related
     from factorscore.store.folder import Folder
-    from factorscore.store.loading import load_latest
+    from factorscore.store.loading import open_latest
 
-    result, _ = load_latest(Folder(options["results"]), skip=["paragraphs"])
+    result, _ = open_latest(Folder(options["results"]))
     nearest = related(result, options["field"], **given(options, SearchOptions))
     if options.get("json"):
         print_json(nearest.to_dict("records"))

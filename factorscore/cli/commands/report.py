@@ -28,12 +28,13 @@ def add_options(parser: Parser) -> None:
 def run(options: Options) -> int:
     from factorscore.display.report.page import render_report
     from factorscore.io.locations import reporting
-    from factorscore.results.tables import LOADINGS
     from factorscore.store.folder import REPORT, SWEEP, Folder
-    from factorscore.store.loading import load_latest
+    from factorscore.store.loading import open_latest
 
     folder = Folder(options["results"])
-    result, card = load_latest(folder, skip=LOADINGS)
+    if "to" in options:
+        folder.check_outside(options["to"])
+    result, card = open_latest(folder)
     page = render_report(result, card, folder.document(SWEEP), options.get("method", "pca"))
     target = options.get("to", f"{folder.name.rstrip('/')}/{REPORT}")
     with reporting(f"Cannot write {target}", "Check the path and your access to it."):

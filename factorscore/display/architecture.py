@@ -1,0 +1,125 @@
+"""The answers that lead a result's summary: its aggregates, their owners, and its domains."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from factorscore.display.terminal import grid, heading, indented, plain, some_of
+from factorscore.display.wording import counted, shown
+from factorscore.insight.aggregates.factors import TRUSTED
+from factorscore.insight.aggregates.kinds import DATA, DISMISSED, PLUMBING
+from factorscore.insight.domains.tables import SERVICE
+from factorscore.insight.interpreting import unmatched
+from factorscore.insight.rows import mapping
+from factorscore.results.result import Result
+
+AGGREGATES_SHOWN = 15
+DOMAINS_SHOWN = 8
+CONFLICTS_SHOWN = 5
+NAMES_SHOWN = 5
+OWNERS_HEADER = {"store": "owners (store it)", "write": "owners (write it)"}
+OWNERS_UNKNOWN = "Owners are unknown, as the usage table has no access column."
+
+
+def draw_architecture(result: Result) -> Iterator[RenderableType]:
+    yield from heading("Aggregates")
+    yield from map(indented, _aggregates(result))
+    yield from heading("Domains")
+    yield from map(indented, _domains(result))
+    ignored = unmatched(result)
+    if ignored:
+        yield from heading("Your entries")
+        yield from (indented(plain(line, "yellow")) for line in ignored)
+
+
+def _aggregates(result: Result) -> Iterator[RenderableType]:
+    if reason := result.insight.get("aggregates_undefined"):
+        yield plain(f"None: {reason}.")
+        return
+    aggregates = result.aggregates
+    data = aggregates[aggregates["kind"] == DATA]
+    if data.empty:
+        yield plain("None of the domain's data: no such group of fields has users in two programs.")
+    else:
+        trusted = (data["trust"] >= TRUSTED).sum()
+        cut = f" The first {AGGREGATES_SHOWN}:" if len(data) > AGGREGATES_SHOWN else ""
+        yield plain(f"{counted(len(data), 'aggregate')} of data, {trusted:,} trusted.{cut}")
+        yield _aggregate_table(result, data.head(AGGREGATES_SHOWN))
+        if result.insight["owners"] is None:
+            yield plain(OWNERS_UNKNOWN, "yellow")
+    for kind in (PLUMBING, DISMISSED):
+        apart = aggregates.loc[aggregates["kind"] == kind, "name"].tolist()
+        if apart:
+            yield plain(f"Set apart as {kind}: {some_of(apart, NAMES_SHOWN)}.", "dim")
+
+
+def _aggregate_table(result: Result, aggregates: pd.DataFrame) -> Table:
+    domains = mapping(result.tables["domains"], "domain", "name")
+    owners = result.aggregate_programs.query("is_owner == True").groupby("aggregate")["program"]
+    names = owners.agg(sorted).to_dict()
+    owning = result.insight["owners"]
+    rows = []
+    for row in aggregates.itertuples():
+        is_trusted = row.trust >= TRUSTED
+        cells = [
+            plain(row.name, "bold" if is_trusted else ""),
+            plain(shown(row.trust, ".2f"), "green" if is_trusted else "yellow"),
+            f"{row.data:,}",
+            f"{row.programs:,}",
+            domains[row.domain],
+        ]
+        if owning:
+            cells.append(some_of(names.get(row.aggregate, []), NAMES_SHOWN) or plain("none", "dim"))
+        rows.append(cells)
+    headers = ["aggregate", "trust", "fields", "programs", "domain"]
+    if owning:
+        headers.append(OWNERS_HEADER[owning])
+    return grid(headers, rows, left=(0, 4, 5))
+
+
+def _domains(result: Result) -> Iterator[RenderableType]:
+    domains = result.domains
+    services = domains[domains["kind"] == SERVICE].sort_values("order")
+    if services.empty:
+        yield plain("No candidate service: too little joins the programs.")
+    else:
+        cut = f" The first {DOMAINS_SHOWN}:" if len(services) > DOMAINS_SHOWN else ""
+        title = counted(len(services), "candidate service")
+        yield plain(f"{title}, in order of migration: least entangled first.{cut}")
+        yield _service_table(services.head(DOMAINS_SHOWN))
+    for row in domains[domains["kind"] != SERVICE].itertuples():
+        if row.programs:
+            yield plain(f"Set apart as {row.kind}: {counted(row.programs, 'program')}.", "dim")
+    yield from _conflicts(result)
+
+
+def _service_table(services: pd.DataFrame) -> Table:
+    layout = Table.grid(padding=(0, 1))
+    layout.add_column(justify="right")
+    layout.add_column(overflow="fold")
+    for row in services.itertuples():
+        facts = (
+            f"  {counted(row.programs, 'program')}, {counted(row.aggregates, 'aggregate')}, "
+            f"cohesion {shown(row.cohesion, '.2f')}, stability {shown(row.stability, '.2f')}"
+        )
+        layout.add_row(f"{row.order:.0f}", Text.assemble(plain(row.name, "bold"), facts))
+        layout.add_row("", plain(row.reason, "dim"))
+    return layout
+
+
+def _conflicts(result: Result) -> Iterator[RenderableType]:
+    conflicts = result.domain_conflicts.groupby("aggregate")
+    if not conflicts.ngroups:
+        return
+    aggregates = mapping(result.tables["aggregates"], "aggregate", "name")
+    domains = mapping(result.tables["domains"], "domain", "name")
+    cut = f" The first {CONFLICTS_SHOWN}:" if conflicts.ngroups > CONFLICTS_SHOWN else ""
+    title = counted(conflicts.ngroups, "aggregate")
+    yield plain(f"Owned by several domains, which blocks a split: {title}.{cut}", "yellow")
+    first = list(conflicts)[:CONFLICTS_SHOWN]
+    for number, rows in first:
+        rivals = [domains[domain] for domain in rows["domain"]]
+        yield indented(plain(f"{aggregates[number]}, by {some_of(rivals, NAMES_SHOWN)}"))

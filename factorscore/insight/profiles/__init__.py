@@ -1,0 +1,1 @@
+"""All that a result knows of one aggregate, domain, program, paragraph or field."""
