@@ -33,7 +33,7 @@ def test_json_is_alone_on_stdout_and_no_socket_is_opened(estate):
     )
     card = json.loads(done.stdout)
     assert card["format_version"] == 2 and card["rounds"] == fs.score(estate).to_dict()["rounds"]
-    assert [(r["min_occurrences"], r["k"]) for r in card["rounds"]] == [(4, 30), (2, 10)]
+    assert [(r["min_occurrences"], r["k"]) for r in card["rounds"]] == [(2, "all")]
     assert all(line[:2] == "20" and line[13] == ":" for line in done.stderr.splitlines())
 
 
@@ -125,7 +125,7 @@ def test_the_scorecard_says_what_went_wrong(cli, estate):
     )
     assert "--exclude ZZZ matched nothing" in out and "matched nothing" in err
     assert (
-        f"factorscore score {estate} --exclude=ZZZ --min-occurrences 900 1 --k 2 per-program" in out
+        f"factorscore score {estate} --exclude=ZZZ --k all" in out
     )
 
 

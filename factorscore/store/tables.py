@@ -1,20 +1,24 @@
 """A stored table: one parquet file, written and read a part at a time."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from factorscore.errors import InputError, RunError
 from factorscore.io.locations import reporting
 from factorscore.io.names import CODED, TEXT
+from factorscore.results.tables import TableParts
 from factorscore.store.folder import Folder
 
-# The file's own note of the columns that were coded in memory, where they are far smaller so.
-_CODED_KEY = b"factorscore.coded"
+# The file's own note: which columns were `coded` in memory, where they are far smaller so; and
+# which each round `lacks`, as its model has no such score.
+_NOTE = b"factorscore"
 _CODED_IN_VERSION_1 = {
     "fields": ["field"],
     "large_fields": ["field"],
@@ -22,23 +26,38 @@ _CODED_IN_VERSION_1 = {
 }
 
 
-def write_table(stream: IO[bytes], parts: Iterable[pa.Table]) -> None:
-    parts = iter(parts)
-    first = next(parts)
-    coded = [field.name for field in first.schema if pa.types.is_dictionary(field.type)]
+def write_table(stream: IO[bytes], shares: Mapping[int | None, TableParts]) -> None:
+    """`shares` has each round's table by its number, or the run's own under None."""
+    parts = {number: _numbered(table, number) for number, table in shares.items()}
+    firsts = {number: next(parts[number]) for number in parts}
+    schema = pa.unify_schemas([first.schema for first in firsts.values()])
+    lacks = {
+        number: [name for name in schema.names if name not in first.column_names]
+        for number, first in firsts.items()
+    }
+    coded = [field.name for field in schema if pa.types.is_dictionary(field.type)]
     with pq.ParquetWriter(
         stream,
-        first.schema,
+        schema,
         compression="zstd",
-        use_dictionary=[
-            field.name for field in first.schema if not pa.types.is_floating(field.type)
-        ],
+        use_dictionary=[field.name for field in schema if not pa.types.is_floating(field.type)],
         store_schema=False,  # so that other readers see coded names as plain text
         write_page_checksum=True,
     ) as writer:
-        writer.add_key_value_metadata({_CODED_KEY: " ".join(coded)})
-        for part in chain([first], parts):
-            writer.write_table(part)
+        writer.add_key_value_metadata({_NOTE: json.dumps({"coded": coded, "lacks": lacks})})
+        for number, rest in parts.items():
+            for part in chain([firsts.pop(number)], rest):
+                for name in lacks[number]:
+                    part = part.append_column(name, pa.nulls(len(part), schema.field(name).type))
+                writer.write_table(part.select(schema.names))
+
+
+def _numbered(table: TableParts, number: int | None) -> Iterator[pa.Table]:
+    for part in table():
+        if number is None:
+            yield part
+        else:
+            yield part.add_column(0, "round", pa.array(np.full(len(part), number, np.int32)))
 
 
 @dataclass(frozen=True)
@@ -67,16 +86,19 @@ class StoredTable:
 
     def _parts(self, stream: IO[bytes]) -> Iterator[pa.Table]:
         metadata = pq.read_metadata(stream)
-        note = (metadata.metadata or {}).get(_CODED_KEY)
-        coded = _CODED_IN_VERSION_1.get(self.name, []) if note is None else note.decode().split()
+        note = json.loads((metadata.metadata or {}).get(_NOTE, "{}"))
+        coded = note.get("coded", _CODED_IN_VERSION_1.get(self.name, []))
+        dropped = []
+        if self.round is not None:
+            dropped = ["round", *note.get("lacks", {}).get(str(self.round), [])]
         file = pq.ParquetFile(
             stream, metadata=metadata, read_dictionary=coded, page_checksum_verification=True
         )
         groups = [i for i in range(metadata.num_row_groups) if self._is_ours(metadata.row_group(i))]
         if not groups:
-            yield self._as_in_memory(file.schema_arrow.empty_table(), coded)
+            yield _as_in_memory(file.schema_arrow.empty_table().drop_columns(dropped), coded)
         for group in groups:
-            yield self._as_in_memory(file.read_row_group(group), coded)
+            yield _as_in_memory(file.read_row_group(group).drop_columns(dropped), coded)
 
     def _is_ours(self, group: pq.RowGroupMetaData) -> bool:
         """A part is of one round, and `round` is its first column."""
@@ -84,13 +106,11 @@ class StoredTable:
             return False
         return self.round is None or group.column(0).statistics.min == self.round
 
-    def _as_in_memory(self, part: pa.Table, coded: list[str]) -> pa.Table:
-        if self.round is not None:
-            part = part.drop_columns("round")
-        types = {field.name: field.type for field in part.schema}
-        types |= {column: TEXT for column, kind in types.items() if kind == pa.string()}
-        types |= dict.fromkeys(coded, CODED)
-        return part.cast(pa.schema(types))
+
+def _as_in_memory(part: pa.Table, coded: list[str]) -> pa.Table:
+    types = {field.name: TEXT if field.type == pa.string() else field.type for field in part.schema}
+    types |= {name: CODED for name in coded if name in types}
+    return part.cast(pa.schema(types))
 
 
 class RunGone(RunError):

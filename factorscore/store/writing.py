@@ -8,9 +8,6 @@ from importlib import metadata
 from itertools import chain
 from typing import Any, Self
 
-import numpy as np
-import pyarrow as pa
-
 from factorscore.display.report.page import render_report
 from factorscore.errors import InputError, RunError, without_secrets
 from factorscore.io.faults import passing_cause, short_cause
@@ -18,6 +15,7 @@ from factorscore.io.locations import reporting
 from factorscore.monitoring.judgement import Judgement
 from factorscore.monitoring.watch import Card, remembered
 from factorscore.results.result import Result
+from factorscore.results.tables import TableParts
 from factorscore.store.directory import CHECK_ACCESS
 from factorscore.store.folder import REPORT, SCORECARD, STARTED, SWEEP, Folder, to_json
 from factorscore.store.runs import is_abandoned, new_run_name
@@ -130,7 +128,7 @@ class RunFolder:
         for name in names:
             self._written.append(f"{self.run}/{name}.parquet")
             with self.folder.create(self._written[-1]) as stream:
-                write_table(stream, _parts(result, name))
+                write_table(stream, _shares(result, name))
 
     def _write(self, name: str, content: bytes) -> None:
         self._written.append(f"{self.run}/{name}")
@@ -138,14 +136,11 @@ class RunFolder:
             stream.write(content)
 
 
-def _parts(result: Result, name: str) -> Iterator[pa.Table]:
+def _shares(result: Result, name: str) -> dict[int | None, TableParts]:
     if name in result.tables:
-        yield from result.tables[name]()
-    for number, round_ in enumerate(result.rounds, 1):
-        if name not in round_.tables:
-            continue
-        for part in round_.tables[name]():
-            yield part.add_column(0, "round", pa.array(np.full(len(part), number, np.int32)))
+        return {None: result.tables[name]}
+    rounds = enumerate(result.rounds, 1)
+    return {number: round_.tables[name] for number, round_ in rounds if name in round_.tables}
 
 
 def _provenance(result: Result) -> dict[str, Any]:
