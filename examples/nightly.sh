@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # A nightly job: score the corpus, retry a failed run (which resumes), and say what needs a person.
 config=$(dirname "$0")/nightly.toml
-for _ in 1 2 3; do
+for pause in 0 60 600; do # seconds, for an outage to pass
+    sleep "$pause"
     factorscore score --config "$config" "$@" > nightly.txt
     status=$?
     [ "$status" -eq 1 ] || break

@@ -86,6 +86,13 @@ def test_merging_or_renaming_aggregates_is_no_alarm(old):
     assert merged["status"] == "merged" and comparison.passed
 
 
+def test_a_merge_does_not_hide_a_program_that_really_starts_to_store(old):
+    decisions = {"merge": [{"fields": ["CARD-F0", "LOAN-F0"]}]}
+    stores = uses("LOAN1", "POST", "CARD", "store") + uses("CARD1", "POST", "LOAN", "store")
+    comparison = fs.compare(old, fs.score(owned_estate(stores), ROUNDS, decisions=decisions))
+    assert len(comparison.alarms) == 1 and "new owner from another" in comparison.alarms[0]
+
+
 def test_an_aggregate_that_is_gone_loses_its_users(old):
     usage = owned_estate()
     comparison = fs.compare(old, fs.score(usage[~usage["field"].str.startswith("LOAN")], ROUNDS))

@@ -26,7 +26,10 @@ def test_the_demo_names_the_banks_records(cli):
 
 
 def test_json_is_alone_on_stdout_and_no_socket_is_opened(estate):
-    guard = "import sys; sys.addaudithook(lambda e, _: e in ('socket.bind', 'socket.connect') and print('SOCKET')); "
+    guard = (
+        "import sys; sockets = ('socket.bind', 'socket.connect'); "
+        "sys.addaudithook(lambda event, _: event in sockets and print('SOCKET')); "
+    )
     program = [sys.executable, "-c", guard + "from factorscore.cli.main import main; main()"]
     done = subprocess.run(
         [*program, "score", estate, "--json"], capture_output=True, text=True, check=True
@@ -124,9 +127,7 @@ def test_the_scorecard_says_what_went_wrong(cli, estate):
         and "n/a" in out
     )
     assert "--exclude ZZZ matched nothing" in out and "matched nothing" in err
-    assert (
-        f"factorscore score {estate} --exclude=ZZZ --k all" in out
-    )
+    assert f"factorscore score {estate} --exclude=ZZZ --k all" in out
 
 
 def test_names_stay_text_in_a_terminal_and_a_notebook(cli, tmp_path):
@@ -140,7 +141,8 @@ def test_names_stay_text_in_a_terminal_and_a_notebook(cli, tmp_path):
 def test_flags_override_the_config_file(cli, estate, tmp_path):
     config = tmp_path / "nightly.toml"
     config.write_text(
-        f"corpus = '{estate}'\nmin_occurrences = [4]\nk = 3\nseed = 7\njson = true\nexclude = ['SCRATCH\\.', '-F00$']\n"
+        f"corpus = '{estate}'\nmin_occurrences = [4]\nk = 3\nseed = 7\n"
+        "json = true\nexclude = ['SCRATCH\\.', '-F00$']\n"
     )
     settings = json.loads(cli("score", "--config", config, "--k", "5")[1])["settings"]
     assert (settings["k"], settings["seed"], settings["exclude"]) == (

@@ -17,6 +17,8 @@ from support import ROUNDS, scores, small_estate, write_corpus
 
 import factorscore as fs
 from factorscore.pipeline import fitting
+from factorscore.store.folder import Folder
+from factorscore.store.loading import open_latest
 
 VERSION_1 = Path(__file__).parent / "data/result-version-1"
 
@@ -48,7 +50,7 @@ def in_child(job, *arguments):
 
 
 def run_and_die(corpus, out, moment):
-    """SIGKILL just before this change to the folder; from the end, if negative, as `changes` last counted."""
+    """SIGKILL just before this change to the folder. Without a moment, exit with their number."""
     seen = []
 
     def count(event, details):
@@ -104,7 +106,10 @@ def test_pandas_and_duckdb_read_the_tables(bank, tmp_path):
         len(r.W) for r in result.rounds
     )
     tables = [f"'{tmp_path / card['run'] / name}.parquet'" for name in ("fields", "factors")]
-    query = f"SELECT field FROM {tables[0]} JOIN {tables[1]} USING (round, factor) WHERE name = 'CARD' AND loading > 0.2"
+    query = (
+        f"SELECT field FROM {tables[0]} JOIN {tables[1]} USING (round, factor) "
+        "WHERE name = 'CARD' AND loading > 0.2"
+    )
     assert ("CARD.CARD-NUMBER",) in duckdb.sql(query).fetchall()
 
 
@@ -135,6 +140,19 @@ def test_a_version_1_result_opens_whole(cli, tmp_path):
         == cli("report", VERSION_1, "--to", tmp_path / "r.html")[0]
         == 0
     )
+
+
+def test_version_1s_suggestions_are_ours_and_a_users_table_is_not(planted, tmp_path):
+    folder = shutil.copytree(VERSION_1, tmp_path / "scores")
+    (old,) = (folder / "runs").iterdir()
+    for name in ("suggested.toml", "suggested_classes.parquet"):
+        (old / name).write_text("")
+    fs.score(planted, out=folder)
+    (new,) = (folder / "runs").iterdir()
+    assert new != old and not list(new.glob("suggested*"))
+    (new / "mine.parquet").write_text("mine")
+    with pytest.raises(fs.InputError, match=r"mine\.parquet"):
+        fs.score(planted, out=folder)
 
 
 def test_a_newer_version_is_neither_read_nor_replaced(planted, tmp_path):
@@ -237,6 +255,15 @@ def test_runs_at_once_never_mix_and_a_reader_sees_whole_results(bank, tmp_path):
     assert {everything(run.result()) for run in runs} == expected and everything(
         fs.load(tmp_path)
     ) in expected
+
+
+def test_a_result_that_is_replaced_while_it_is_read_says_so(planted, tmp_path):
+    fs.score(planted, out=tmp_path)
+    result = open_latest(Folder(tmp_path)).result
+    assert len(result.table("uses")) == 68
+    fs.score(planted, out=tmp_path)
+    with pytest.raises(fs.RunError, match="replaced while it was read"):
+        result.table("uses")
 
 
 def test_a_damaged_result_is_an_error(planted, tmp_path):

@@ -183,19 +183,30 @@ def _intruders(old: _Side, was: int, new: _Side, number: int, owners: list[str])
                 f"{new.name(number)}, of the domain {side.domain_names[ours]}, has a new owner "
                 f"from another: {program}, of {side.domain_names[theirs]}."
             )
-    regrouped = _owned_before(old, new, number, list(alarms)) if alarms else set()
+    regrouped = _only_regrouped(old, new, number, list(alarms)) if alarms else set()
     return [alarm for program, alarm in alarms.items() if program not in regrouped]
 
 
-def _owned_before(old: _Side, new: _Side, number: int, programs: list[str]) -> set[str]:
-    """Those that already owned some of these columns: the grouping changed, and not their code."""
-    if "uses" not in old.result.tables:
+def _only_regrouped(old: _Side, new: _Side, number: int, programs: list[str]) -> set[str]:
+    """Those that own no column of the aggregate that they did not own before, in whatever group."""
+    if "uses" not in old.result.tables or "uses" not in new.result.tables:
         return set()
     columns = rows_where(lambda: [new.columns], aggregate=among([number]))
-    owned = rows_where(
-        old.result.tables["uses"],
+    before = _owned_columns(old.result, columns, programs)
+    after = _owned_columns(new.result, columns, programs)
+    return {program for program, owned in after.items() if owned <= before[program]}
+
+
+def _owned_columns(
+    result: Result, columns: pd.DataFrame, programs: list[str]
+) -> dict[str, set[tuple[str, bool]]]:
+    uses = rows_where(
+        result.tables["uses"],
         program=among(programs),
         field=among(columns["field"].tolist()),
-        access=among(_OWNING[old.result.insight["owners"]]),
+        access=among(_OWNING[result.insight["owners"]]),
     )
-    return set(owned.merge(columns, on=["field", "is_class"])["program"])
+    owned = defaultdict(set)
+    for use in uses.merge(columns, on=["field", "is_class"]).itertuples():
+        owned[use.program].add((use.field, use.is_class))
+    return owned

@@ -41,7 +41,8 @@ class Result(Displayable):
         `owners` is the access that makes an owner: "store", "write", or None if they are unknown.
         `aggregates_undefined` says why there can be no aggregates, or is None.
     monitoring : mapping
-        What its gates and its comparison found.
+        What its gates found: `status`, `passed`, `gates`, `alarms` and `comparison`. One that is
+        stored has `created` and its folder's `history` too.
     tables : mapping
         The tables of the run as a whole.
 

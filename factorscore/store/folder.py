@@ -57,7 +57,7 @@ class Folder(Directory):
 
     def _foreign(self, files: Sequence[str]) -> list[str]:
         unknown = [name for name in files if not _OURS.fullmatch(name)]
-        listed = set()
+        listed: set[str] = set()
         gone = set()
         for run in _runs_of(unknown):
             try:

@@ -77,7 +77,7 @@ class RunFolder:
     def publish(self, result: Result, judgement: Judgement, command: str | None) -> Card:
         """Write the result, then point the folder at it."""
         folder = self.folder
-        tables = [list(owner.tables) for owner in (result, *result.rounds)]
+        tables = [list(result.tables), *(list(round_.tables) for round_ in result.rounds)]
         with storing(folder):
             self._write_tables(result, list(dict.fromkeys(chain.from_iterable(tables))))
             card = result.to_dict() | _provenance(result) | judgement.to_dict()

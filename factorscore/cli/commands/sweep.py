@@ -62,8 +62,8 @@ def _ks(text: str) -> list[int]:
 def run(options: Options) -> int:
     from factorscore.cli.opening import open_corpus, open_runtime
     from factorscore.cli.output import print_drawn, print_json
-    from factorscore.display.pictures import picture_form, plot
     from factorscore.display.drawing import draw
+    from factorscore.display.pictures import picture_form, plot
     from factorscore.pipeline.sweep import SweepPlan, run_sweep
     from factorscore.store.folder import Folder
     from factorscore.store.sweeps import prepare_for_sweep

@@ -4,7 +4,7 @@ import difflib
 
 from factorscore.errors import InputError
 from factorscore.insight.profiles import code, groups
-from factorscore.insight.profiles.profile import Profile
+from factorscore.insight.profiles.profile import Profile, Subject
 from factorscore.insight.profiles.search import Search
 from factorscore.results.result import Result
 
@@ -27,7 +27,7 @@ def find_profile(result: Result, name: str, kind: str | None) -> Profile:
         raise InputError(f"Give a `name` to look up, not {name!r}.")
     name = name.strip().encode(errors="replace").decode()  # a shell may pass bytes that are no text
     search = Search(result)
-    subjects = []
+    subjects: list[Subject] = []
     for one in [kind] if kind else FINDERS:
         subjects += FINDERS[one](search, name)
     if subjects:
