@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import dask
 from dask.task_spec import List, Task, TaskRef
+from dask.utils import get_default_shuffle_method
 
 if TYPE_CHECKING:
     import dask.array as da
@@ -87,8 +88,12 @@ def by_block(arguments: Iterable[Any]) -> PerBlock:
 
 def partitions(frame: "dd.DataFrame") -> PerBlock:
     """The partitions of a Dask DataFrame, as inputs to calls."""
-    frame = frame.optimize()
-    graph = frame.__dask_graph__()
+    method = get_default_shuffle_method()
+    if method == "disk":  # Dask's choice without a default client, which loses rows across hosts
+        method = "tasks"
+    with dask.config.set({"dataframe.shuffle.method": method}):
+        frame = frame.optimize()
+        graph = frame.__dask_graph__()
     return PerBlock(Node(key, graph=graph) for key in frame.__dask_keys__())
 
 

@@ -1,5 +1,7 @@
 """Telling Dask how large our results are: it places and spills them by size."""
 
+import sys
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -20,4 +22,4 @@ def size_of(value: object) -> int:
         return size_of(list(value.values()))
     if isinstance(value, list | tuple):
         return sum(map(size_of, value))
-    return getattr(value, "nbytes", None) or value.__sizeof__()
+    return getattr(value, "nbytes", None) or sys.getsizeof(value)
