@@ -19,6 +19,8 @@ from support import (
 )
 
 import factorscore as fs
+from factorscore.runtime.choice import runtime_for
+from factorscore.runtime.graph import call
 
 
 def test_scores_are_identical_on_one_two_and_three_workers_and_after_each_is_killed(
@@ -139,3 +141,12 @@ def test_a_persisted_and_shuffled_dataframe_is_read_whole(cluster):
         frame = frame.shuffle("field", shuffle_method="p2p")
         entries = fs.read_corpus(frame).counts.entries
     assert entries == len(usage.drop_duplicates())
+
+
+def test_a_stream_keeps_its_order_and_holds_few_results(cluster):
+    with runtime_for(cluster.client) as runtime:
+        numbers = []
+        for number in runtime.stream([call(abs, -number) for number in range(9)]):
+            numbers.append(number)
+            wait_until(lambda: len(cluster.tasks()) <= runtime.slots() + 1)
+    assert numbers == list(range(9))

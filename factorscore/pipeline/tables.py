@@ -56,4 +56,4 @@ def by_blocks(
     runtime: Runtime, make: Callable[..., pa.Table], *inputs: object
 ) -> Iterator[pa.Table]:
     """A table that is made and fetched one block at a time, while the runtime lasts."""
-    return map(runtime.fetch, each(make, *inputs))
+    return runtime.stream(each(make, *inputs))

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -80,6 +80,10 @@ class Runtime(ABC):
 
     def fetch(self, node: Node[T]) -> T:
         return self.fetch_all([node])[0]
+
+    def stream(self, nodes: Sequence[Node[T]]) -> Iterator[T]:
+        """Bring results to the client one at a time, for when it could not hold them all."""
+        return map(self.fetch, nodes)
 
     def total(self, parts: Sequence[Node[T]]) -> T:
         """Add up partial results on the workers, and bring the sum to the client."""

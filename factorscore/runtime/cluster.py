@@ -4,7 +4,7 @@ import math
 import threading
 import time
 import weakref
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from factorscore.errors import InputError, RunError
 from factorscore.io.files import File
 from factorscore.kernels.jit import needs_compiling
 from factorscore.runtime import preflight
-from factorscore.runtime.base import Runtime
+from factorscore.runtime.base import Runtime, T
 from factorscore.runtime.graph import Node, ancestry, collection_tasks
 from factorscore.runtime.progress import Progress
 from factorscore.runtime.sealing import Sealer
@@ -86,6 +86,16 @@ class Cluster(Runtime):
     def spare(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
             self._futures.discard(node.held)
+
+    def stream(self, nodes: Sequence[Node[T]]) -> Iterator[T]:
+        """The workers make the next results while the client takes this one."""
+        ahead = self.slots() + 1
+        started = deque(self.keep(nodes[:ahead]))
+        for node in nodes[ahead:]:
+            yield self.fetch(started.popleft())
+            started += self.keep([node])
+        while started:
+            yield self.fetch(started.popleft())
 
     def close(self) -> None:
         super().close()

@@ -66,7 +66,7 @@ class StoredFits(Checkpoints):
 
     def save(self, name: str, fit: Fit) -> None:
         stem = f"{self._run}/fits/{self._key}-{name}"
-        for block, packed in enumerate(map(self._runtime.fetch, each(pack_fit, fit.factors))):
+        for block, packed in enumerate(self._runtime.stream(each(pack_fit, fit.factors))):
             self._write(f"{stem}-{block}.npz", packed)
         self._write(f"{stem}.json", json.dumps(fit.summary.to_dict()).encode())
 
