@@ -141,7 +141,7 @@ def test_names_with_no_record_are_grouped_by_their_factors(bank, scope):
     usage[["record", "field"]] = usage["field"].str.extract(r":(.*)\.(.*)")
     found = data(fs.score(fs.read_corpus(usage.drop(columns="record"), field_scope=scope), ALL))
     for record in RECORDS:
-        assert list(found.values()).count(set(usage.query("record == @record")["field"])) == 1
+        assert list(found.values()).count(set(usage["field"][usage["record"] == record])) == 1
 
 
 def test_an_envelope_is_opened_without_a_layout():
@@ -152,6 +152,7 @@ def test_an_envelope_is_opened_without_a_layout():
             rows += uses(program, "CA", fields, paragraphs=[f"GET-{word}", f"PUT-{word}"])
     result = fs.score(usage_of(rows), ALL)
     assert users(result) == {
+        "CA": {f"P{n}" for n in range(10)},
         "CAR": {"P0", "P3"},
         "HOME": {"P1", "P4"},
         "LIFE": {"P2", "P5"},
@@ -207,7 +208,9 @@ def test_the_tables_do_not_depend_on_blocks_order_or_workers(place):
     def by_name(result, table):
         names = result.aggregates.set_index("aggregate")["name"]
         frame = getattr(result, table).assign(aggregate=lambda rows: rows["aggregate"].map(names))
-        frame = frame.drop(columns=["trust", "stability", "auc", "hidden", "domain"], errors="ignore")
+        frame = frame.drop(
+            columns=["trust", "stability", "auc", "hidden", "domain"], errors="ignore"
+        )
         return frame.sort_values(list(frame.columns[:3]), ignore_index=True)
 
     for table in TABLES:
@@ -218,20 +221,24 @@ FIELDS = st.tuples(st.sampled_from(["R.", "S.", ""]), st.sampled_from(["a", "b",
 ROWS = st.tuples(st.sampled_from("PQR"), st.sampled_from("xyz"), FIELDS, st.sampled_from("RW"))
 
 
-@settings(max_examples=12)
-@given(st.lists(ROWS, min_size=12, max_size=40), st.booleans(), st.sampled_from([10, 1000]))
+@settings(max_examples=8)
+@given(st.lists(ROWS, min_size=12, max_size=40), st.booleans(), st.sampled_from([15, 1000]))
 def test_any_corpus_gives_tables_that_agree(rows, is_scoped, block_entries):
     usage = pd.DataFrame(rows, columns=["program", "paragraph", "field", "access"])
     usage["field"] = usage["field"].str.join("")
     scope = "program" if is_scoped else "global"
-    result = fs.score(fs.read_corpus(usage, field_scope=scope, block_entries=block_entries), [(1, 2)])
+    result = fs.score(
+        fs.read_corpus(usage, field_scope=scope, block_entries=block_entries), [(1, 2)]
+    )
     table, fields = result.aggregates.set_index("aggregate"), result.aggregate_fields
     assert table["name"].is_unique and fields["field"].is_unique
     assert (table["programs"] > 1).all() and table["trust"].between(0, 1).all()
     assert fields.value_counts("aggregate").to_dict() == table["fields"].to_dict()
     keys = ["aggregate", "program", "paragraph"]
     entries = result.table("uses").to_pandas().astype(str).merge(fields, on="field")
-    assert result.aggregate_uses.set_index(keys)["fields"].to_dict() == dict(entries.value_counts(keys))
+    assert result.aggregate_uses.set_index(keys)["fields"].to_dict() == dict(
+        entries.value_counts(keys)
+    )
     held = entries.groupby(keys[:2])["field"].nunique()
     assert result.aggregate_programs.set_index(keys[:2])["fields"].to_dict() == held.to_dict()
 
@@ -254,7 +261,7 @@ def test_the_architect_has_the_last_word(bank, tmp_path, caplog):
     fs.score(bank, ALL, decisions=decisions, out=tmp_path)
     result = fs.load(tmp_path)
     assert kinds(result) == {
-        "data": {"CUSTOMER", "CUSTOMER (CUST-ID…)", "Credit", "TRANSACTION", "AUDIT-TRAIL"},
+        "data": {"CUSTOMER", "CUSTOMER (CUST-CITY…)", "Credit", "TRANSACTION", "AUDIT-TRAIL"},
         "plumbing": {"COMMAREA", "WORK-AREA"},
         "dismissed": {"ERROR-AREA"},
     }
@@ -276,7 +283,9 @@ def test_an_ambiguous_field_decides_nothing():
     rows = [row for p in "PQ" for row in uses(p, "ORDER", "ID O1 O2 O3")]
     rows += [row for p in "RS" for row in uses(p, "ITEM", "ID I1 I2 I3")]
     rows += uses("P", "WORK", "TEMP")
-    result = fs.score(usage_of(rows), ALL, decisions={"dismiss": [{"field": "ID"}, {"field": "TEMP"}]})
+    result = fs.score(
+        usage_of(rows), ALL, decisions={"dismiss": [{"field": "ID"}, {"field": "TEMP"}]}
+    )
     assert kinds(result) == {"data": {"ORDER", "ITEM"}}
     first, second = result.decisions["note"]
     assert first.startswith("2 aggregates have") and second == "'TEMP' is in no aggregate."

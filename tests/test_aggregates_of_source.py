@@ -1,7 +1,7 @@
 """Aggregates of extracted COBOL, whose layout and links are known."""
 
 import pytest
-from cobol.cobol_trees import public_tree
+from cobol.cobol_trees import real_tree
 from test_aggregates import ALL, data, kinds, programs_of, users
 
 import factorscore as fs
@@ -57,7 +57,7 @@ def test_loads_are_reads_and_overlays_have_their_own_users(extracted, block_entr
 
 
 def score_tree(name, folder):
-    fs.extract(public_tree(name, folder), folder / "corpus")
+    fs.extract(real_tree(name, folder), folder / "corpus")
     return fs.score(folder / "corpus", ALL)
 
 

@@ -23,21 +23,13 @@ class Entries(Sized):
     counts: np.ndarray  # false where a program only passes a part on, within its record
 
 
-def read_access(
-    block: Block,
-    holdings: Holdings,
-    access: np.ndarray | None,
-    named: pa.Table | None,
-    storage: Storage | None,
-) -> tuple[Holdings, Entries]:
-    """The holdings that count, and the block's entries."""
+def read_entries(
+    block: Block, holdings: Holdings, access: np.ndarray | None, storage: Storage | None
+) -> Entries:
     access = np.zeros(block.X.nnz, np.int8) if access is None else access
     if storage is not None:
         access = _with_loads_as_reads(block, holdings, access, storage)
-    entries = Entries(access, np.ones(block.X.nnz, bool))
-    if named is None or names.is_blank(holdings.part).all():
-        return holdings, entries
-    return without_passing(block, holdings, entries, _named_in_parts(block, holdings, named))
+    return Entries(access, np.ones(block.X.nnz, bool))
 
 
 def holding_of_entries(block: Block, holdings: Holdings, wanted: np.ndarray) -> np.ndarray:
@@ -63,29 +55,12 @@ def _with_loads_as_reads(
     return access
 
 
-def without_passing(
-    block: Block, holdings: Holdings, entries: Entries, meant: np.ndarray
-) -> tuple[Holdings, Entries]:
-    """Leave out the parts that a program does not store, and of which no holding is `meant`.
-
-    To pass a whole COMMAREA on is not to use every request that it might hold.
-    """
-    in_part = ~names.is_blank(holdings.part)
-    holding = holding_of_entries(block, holdings, in_part)
-    stored = holding[(entries.access == STORE) & (holding >= 0)]
-    part = mix(hashes_of(holdings.record), hashes_of(holdings.part))
-    copy = mix(block.layout.program_hash[holdings.program], part)
-    kept = ~in_part | np.isin(copy, copy[np.concatenate([meant, stored])])
-    counts = holding_of_entries(block, holdings, kept) >= 0
-    return holdings.select(kept), replace(entries, counts=counts)
-
-
-def _named_in_parts(block: Block, holdings: Holdings, pairs: pa.Table) -> np.ndarray:
-    """The holdings that a statement reaches by the name of their part, or of something in it."""
+def naming_entries(block: Block, holdings: Holdings, pairs: pa.Table) -> np.ndarray:
+    """The entries that a statement reaches by the name of their part, or of something in it."""
     holding = holding_of_entries(block, holdings, ~names.is_blank(holdings.part))
     pairs = pairs.filter(holding[pairs["entry"].to_numpy()] >= 0)
-    at, named = holding[pairs["entry"].to_numpy()], names.contiguous(pairs["named"])
-    part = holdings.part.take(at)
+    entry, named = pairs["entry"].to_numpy(), names.contiguous(pairs["named"])
+    part = holdings.part.take(holding[entry])
     pair, parts, written = names.pairs(part, named)
     texts = zip(
         part.dictionary.take(parts).to_pylist(),
@@ -93,4 +68,28 @@ def _named_in_parts(block: Block, holdings: Holdings, pairs: pa.Table) -> np.nda
         strict=True,
     )
     is_above = np.array([name in path.split(".")[:-1] for path, name in texts], bool)
-    return at[~is_above[pair] & (hashes_of(named) != hashes_of(holdings.record)[at])]
+    is_record = hashes_of(named) == hashes_of(holdings.record)[holding[entry]]
+    return entry[~is_above[pair] & ~is_record]
+
+
+def used_parts(block: Block, holdings: Holdings, entries: Entries, meant: np.ndarray) -> np.ndarray:
+    """The programs' parts that are stored, or have an entry that is `meant` for them alone."""
+    holding = holding_of_entries(block, holdings, ~names.is_blank(holdings.part))
+    signs = np.concatenate([holding[meant], holding[entries.access == STORE]])
+    return np.unique(_parts_of(block, holdings)[signs[signs >= 0]])
+
+
+def without_passing(
+    block: Block, holdings: Holdings, entries: Entries, used: list[np.ndarray]
+) -> tuple[Holdings, Entries]:
+    """To pass a whole COMMAREA on is not to use every request that it might hold."""
+    is_used = np.isin(_parts_of(block, holdings), np.concatenate(used))
+    kept = names.is_blank(holdings.part) | is_used
+    counts = holding_of_entries(block, holdings, kept) >= 0
+    return holdings.select(kept), replace(entries, counts=counts)
+
+
+def _parts_of(block: Block, holdings: Holdings) -> np.ndarray:
+    """A hash of each holding's program, record and part."""
+    part = mix(hashes_of(holdings.record), hashes_of(holdings.part))
+    return mix(block.layout.program_hash[holdings.program], part)

@@ -30,7 +30,7 @@ class Concepts(NamedTuple):
 
 @dataclass(frozen=True)
 class _ColumnData(Sized):
-    """The datum of each column that several copies or blocks may have."""
+    """The datum of each column that joins programs."""
 
     column_hash: np.ndarray
     datum: np.ndarray
@@ -50,15 +50,10 @@ def find_concepts(
     return Concepts(data, datum_of_column)
 
 
-def _is_common(layout: Layout) -> np.ndarray:
-    """The columns that join programs, and those of a program that is cut across blocks."""
-    return layout.joins | (np.arange(len(layout.joins)) < layout.shared)
-
-
 def _list_shapes(holdings: Holdings, layout: Layout) -> tuple[pa.Table, np.ndarray]:
     """A row for each field of each distinct copy in the block, and each holding's row."""
     column = holdings.column
-    column_hash = np.where(_is_common(layout), layout.column_hash, NONE)[column]
+    column_hash = np.where(layout.joins, layout.column_hash, NONE)[column]
     name_hash = names.hashes(holdings.name.dictionary)[codes_of(holdings.name)]
     field = mix(mix(holdings.piece, name_hash), column_hash)
     copy = numbered(mix(layout.program_hash[holdings.program], holdings.piece))
@@ -70,20 +65,19 @@ def _list_shapes(holdings: Holdings, layout: Layout) -> tuple[pa.Table, np.ndarr
     table = {
         "key": key,
         "shape": shape[copy[first]],
-        "copies": copies.astype(np.int32),
+        "copies": copies.astype(np.int32) if layout.leads else np.zeros(len(key), np.int32),
         "name": names.compact(holdings.name.take(first)),
         "record": names.compact(holdings.record.take(first)),
         "piece": holdings.piece[first],
         "column": column_hash[first],
         "table": holdings.table[first],
-        "is_joined": layout.joins[column[first]],
         "is_typed": holdings.is_typed[first],
     }
     return pa.table(table), row.astype(np.int32)
 
 
 def _join_blocks(parts: list[pa.Table]) -> tuple[list[np.ndarray], _ColumnData, pa.Table]:
-    """Gives the datum of each block's rows and of the common columns, and the table of data."""
+    """Gives the datum of each block's rows and of the joined columns, and the table of data."""
 
     def stacked(column: str) -> np.ndarray:
         return np.concatenate([part[column].to_numpy() for part in parts])
@@ -102,13 +96,13 @@ def _join_blocks(parts: list[pa.Table]) -> tuple[list[np.ndarray], _ColumnData, 
         piece=numbered(stacked("piece")[first]),
         column=np.where(column == NONE, -1, numbered(column)),
         table=np.where(table == NONE, -1, numbered(table)),
-        is_joined=stacked("is_joined")[first],
         is_typed=stacked("is_typed")[first],
+        is_bare=names.is_blank(record),
         is_filler=is_filler(name.dictionary)[codes_of(name)],
     )
     joins = join_copies(shapes)
     datum = joins.datum.astype(np.int32)
-    common, at = np.unique(column, return_index=True)
+    joined, at = np.unique(column, return_index=True)
     data = {
         "concept": joins.concept,
         "name": name.take(joins.example).dictionary_decode(),
@@ -116,7 +110,7 @@ def _join_blocks(parts: list[pa.Table]) -> tuple[list[np.ndarray], _ColumnData, 
         "is_filler": shapes.is_filler[joins.example],
     }
     by_block = np.split(datum[row], np.cumsum([len(part) for part in parts])[:-1])
-    return by_block, _ColumnData(common, datum[at]), pa.table(data)
+    return by_block, _ColumnData(joined, datum[at]), pa.table(data)
 
 
 def _data_of_columns(
@@ -124,7 +118,6 @@ def _data_of_columns(
 ) -> np.ndarray:
     datum = np.full(len(layout.joins), -1, np.int32)
     datum[holdings.column] = of_rows[row]
-    common = _is_common(layout)
-    place = names.find_hashes(known.column_hash, layout.column_hash[common])
-    datum[common] = np.append(known.datum, -1)[place]
+    place = names.find_hashes(known.column_hash, layout.column_hash[layout.joins])
+    datum[layout.joins] = np.append(known.datum, -1)[place]
     return datum

@@ -6,6 +6,7 @@ or another of the requests inside it. A use is selective if it takes less than h
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, Labels
-from factorscore.insight.aggregates.access import Entries, holding_of_entries, without_passing
 from factorscore.insight.aggregates.groups import count_of, linked, numbered, totals
 from factorscore.insight.aggregates.holdings import Holdings
 from factorscore.io import names
@@ -122,21 +122,11 @@ def name_parts(words: Counter[tuple[int, str]], parts: int) -> list[str]:
 
 
 def mark_parts(
-    block: Block,
-    holdings: Holdings,
-    entries: Entries,
-    selective: np.ndarray,
-    part_of_column: np.ndarray,
-    titles: list[str],
-) -> tuple[Holdings, Entries]:
-    part = part_of_column[holdings.column]
-    holdings = holdings.in_parts(names.coded(part, names.texts(titles)))
-    meant = holding_of_entries(block, holdings, part > 0)[selective]
-    return without_passing(block, holdings, entries, meant[meant >= 0])
-
-
-def part_of_columns(datum_of_column: np.ndarray, part_of_datum: np.ndarray) -> np.ndarray:
-    return np.append(part_of_datum, 0)[datum_of_column]
+    holdings: Holdings, datum_of_column: np.ndarray, part_of_datum: np.ndarray, titles: list[str]
+) -> Holdings:
+    part = np.append(part_of_datum, 0)[datum_of_column[holdings.column]]
+    title = names.coded(part, names.texts(titles))
+    return replace(holdings, part=title, group=title)
 
 
 def with_parts_as_concepts(data: pa.Table, part: np.ndarray) -> pa.Table:

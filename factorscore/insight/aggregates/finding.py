@@ -24,6 +24,8 @@ from factorscore.insight.decisions import Decisions, Entry
 from factorscore.insight.domains.naming import APART
 from factorscore.insight.domains.placing import UTILITIES
 
+Users = list[tuple[str, ...]]  # each concept's programs
+
 
 @dataclass(frozen=True)
 class Aggregates:
@@ -47,10 +49,7 @@ def owning_access(counts: Counts) -> int | None:
 
 def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Aggregates | None:
     """None if no two programs share a record."""
-    data, users = _concepts(survey)
-    is_crowded = np.array([len(programs) >= crowd_of(counts) for programs in users], bool)
-    if not survey.has_layout and is_crowded.any() and survey.open_envelopes(is_crowded):
-        data, users = _concepts(survey)
+    data, users = _concepts(survey, counts)
     grouping = _first_grouping(data, users)
     if not grouping.any():
         return None
@@ -58,20 +57,17 @@ def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Agg
     rulings = rule(decisions, matches, count=len(grouping) + 1)
     grouping = rulings.merged[grouping]
     data = data.assign(aggregate=grouping[data["concept"]]).query("aggregate > 0")
-    programs, made_by = survey.programs(grouping), survey.makers(grouping)
-    owning = owning_access(counts)
-    is_owner = pd.NA if owning is None else programs["access"] >= owning
-    programs["is_owner"] = pd.Series(is_owner, programs.index, "boolean")
+    programs, made_by = _with_owners(survey.programs(grouping), counts), survey.makers(grouping)
     places = survey.places(grouping)
-    table = _sizes(programs, data, counts).join(trust_of(made_by)).join(shares_of(data))
-    table["is_unread"] = only_written(data, places, survey.sources)
-    table = table.fillna({"trust": 0, "hidden": 0})
     labels = labels_of(places)
-    table["name"] = pd.Series(titles_of(labels, data, rulings.names))
-    table["records"] = [records_of(labels[aggregate]) for aggregate in table.index]
+    table = _sizes(programs, data, counts).join([trust_of(made_by), shares_of(data, counts)])
+    table = table.fillna({"trust": 0, "hidden": 0}).assign(
+        name=pd.Series(titles_of(labels, data, rulings.names)),
+        records=[records_of(labels[aggregate]) for aggregate in table.index],
+        is_unread=only_written(data, places, survey.sources),
+        is_crowded=table.index.isin(grouping[_are_crowded(users, counts)]),
+    )
     table = _overruled(table.join(kinds_of(table, programs, counts)), rulings)
-    if not counts.has_store:
-        table["stored_share"] = np.nan
 
     number = np.zeros(len(grouping) + 1, np.int32)
     number[_in_order(table)] = np.arange(1, len(table) + 1)
@@ -86,8 +82,16 @@ def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Agg
     )
 
 
-def _concepts(survey: Survey) -> tuple[pd.DataFrame, list[tuple[str, ...]]]:
+def _concepts(survey: Survey, counts: Counts) -> tuple[pd.DataFrame, Users]:
     """The table of data, and each concept's programs."""
+    data, users = _listed(survey)
+    is_crowded = _are_crowded(users, counts)
+    if not survey.has_layout and is_crowded.any() and survey.open_envelopes(is_crowded):
+        return _listed(survey)
+    return data, users
+
+
+def _listed(survey: Survey) -> tuple[pd.DataFrame, Users]:
     data = survey.runtime.fetch(survey.data).to_pandas()
     if data.empty:
         return data, []
@@ -99,7 +103,11 @@ def _concepts(survey: Survey) -> tuple[pd.DataFrame, list[tuple[str, ...]]]:
     return data, list(map(tuple, users))
 
 
-def _first_grouping(data: pd.DataFrame, users: list[tuple[str, ...]]) -> np.ndarray:
+def _are_crowded(users: Users, counts: Counts) -> np.ndarray:
+    return np.array([len(programs) >= crowd_of(counts) for programs in users], bool)
+
+
+def _first_grouping(data: pd.DataFrame, users: Users) -> np.ndarray:
     """The concepts that two programs use.
 
     Parts of one record that have just the same programs are one: nothing could set them apart.
@@ -114,6 +122,12 @@ def _first_grouping(data: pd.DataFrame, users: list[tuple[str, ...]]) -> np.ndar
         if len(users[concept]) > 1:
             grouping[concept] = groups.setdefault((record or concept, users[concept]), concept + 1)
     return grouping
+
+
+def _with_owners(programs: pd.DataFrame, counts: Counts) -> pd.DataFrame:
+    owning = owning_access(counts)
+    is_owner = pd.NA if owning is None else programs["access"] >= owning
+    return programs.assign(is_owner=pd.Series(is_owner, programs.index, "boolean"))
 
 
 def _sizes(programs: pd.DataFrame, data: pd.DataFrame, counts: Counts) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The fields that each program of a block holds, with all that their names and layout say."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,8 @@ from factorscore.io.names import codes_of, contiguous, flags
 from factorscore.kernels.hashing import mix
 from factorscore.kernels.rows import row_of_each
 from factorscore.runtime.sizes import Sized
+
+MEMBERS = pa.schema({"program": pa.int32(), "column": pa.int32(), "field": names.TEXT})
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,6 @@ class Holdings(Sized):
     piece: np.ndarray  # a hash of its record, part and dataset; or with no record, of its factor
     is_typed: np.ndarray  # its column's name says that its piece is one thing in every program
 
-    def in_parts(self, part: pa.DictionaryArray) -> "Holdings":
-        """With these parts, each of which is a group too."""
-        return replace(self, part=part, group=part)
-
     def select(self, rows: np.ndarray) -> "Holdings":
         at = np.flatnonzero(rows)
         return Holdings(**{name: values.take(at) for name, values in vars(self).items()})
@@ -47,17 +45,17 @@ def hashes_of(column: pa.DictionaryArray) -> np.ndarray:
 def list_holdings(
     block: Block,
     labels: Labels,
-    members: pa.Table,
+    used_members: list[pa.Table],
     storage: Storage | None,
     factor_of_column: np.ndarray,
 ) -> Holdings:
+    """A program that is cut has the same columns, and so the same holdings, in all its blocks."""
     layout, columns = block.layout, labels.columns(block.layout.label)
-    used = layout.by_program(block.X)
+    used, members = layout.program_columns, _distinct_members(used_members)
     is_field = ~flags(columns["is_class"])[used.indices]
     own = used.indices[is_field]
     column = np.concatenate([own, members["column"].to_numpy()])
-    member = contiguous(members["field"]).dictionary_decode().cast(names.TEXT)
-    field = pa.concat_arrays([columns["field"].take(own), member])
+    field = pa.concat_arrays([columns["field"].take(own), contiguous(members["field"])])
     key = unqualified(field).dictionary_encode()
     name, record = _split(key)
     group, part, dataset = _places(field, storage)
@@ -81,6 +79,13 @@ def list_holdings(
         piece=np.where(has_record, piece, stand_in),
         is_typed=joins & (is_named_so | ~has_record),
     )
+
+
+def _distinct_members(parts: list[pa.Table]) -> pa.Table:
+    table = pa.concat_tables(part.select(MEMBERS.names).cast(MEMBERS) for part in parts)
+    if len(parts) == 1:
+        return table
+    return table.take(np.unique(names.distinct(table["field"]), return_index=True)[1])
 
 
 def _split(key: pa.DictionaryArray) -> tuple[pa.DictionaryArray, pa.DictionaryArray]:

@@ -28,6 +28,7 @@ LEAST_RARE_NAMES = 3  # that two records of different names must share
 ALIKE = 0.7  # of a record's names, by weight, that the one it joins must have
 FAINTLY_ALIKE = 0.3  # and the other way round, since a program may use a part only
 LEAST_HOSTS = 3  # host variables tie a group to a table, as do half its names
+AGREED = 1 / 3  # of the copies of a name with no record must lie in one group
 MANY_COPIES = 8
 
 
@@ -40,11 +41,15 @@ class Shapes:
     name: np.ndarray  # the bare name
     record: np.ndarray
     piece: np.ndarray  # the record, or the part of it that the copy is
-    column: np.ndarray  # a number for a column that other copies may have too, else -1
+    column: np.ndarray  # a number for a column that joins programs, else -1
     table: np.ndarray  # a number for the database table that it is a host variable of, else -1
-    is_joined: np.ndarray  # the column is a class, or several programs use it
     is_typed: np.ndarray  # the column's own name is RECORD.FIELD, whichever program uses it
+    is_bare: np.ndarray  # its name has no record, so its shape is what a factor took
     is_filler: np.ndarray
+
+    @property
+    def is_joined(self) -> np.ndarray:
+        return self.column >= 0
 
 
 class Joins(NamedTuple):
@@ -59,7 +64,8 @@ def join_copies(shapes: Shapes) -> Joins:
     name = majority(token, shapes.name, shapes.copies)[token]
     concept, is_leftover = _join_by_shared_fields(shapes, token)
     concept = _join_by_rare_names(shapes, concept, name, ~shapes.is_filler & ~is_leftover)
-    concept = _join_by_table(shapes, _settle_columns(shapes, concept), name)
+    concept = _settle_columns(shapes, _settle_bare_names(shapes, concept, name))
+    concept = _join_by_table(shapes, concept, name)
     inside = np.flatnonzero(_is_concept(shapes, concept, name)[concept])
     datum = np.full(len(concept), -1)
     datum[inside] = numbered(concept[inside].astype(np.int64) * count_of(name) + name[inside])
@@ -183,12 +189,26 @@ def _alike(names: sp.coo_array, is_classed: np.ndarray) -> tuple[np.ndarray, np.
     return joining[best], target[best]
 
 
+def _settle_bare_names(shapes: Shapes, group: np.ndarray, name: np.ndarray) -> np.ndarray:
+    """A name with no record goes where factors often put it, or else nowhere.
+
+    A factor takes in a scratch variable now and then, but not in program after program.
+    """
+    loose = shapes.is_bare & ~shapes.is_joined
+    votes = shapes.copies * (loose & (np.bincount(shapes.shape)[shapes.shape] > 1))
+    home = majority(name, group, votes)[name]
+    at_home = np.bincount(name, votes * (group == home))
+    is_agreed = at_home >= AGREED * np.bincount(name, shapes.copies * loose)
+    alone = count_of(group) + name
+    return numbered(np.where(loose, np.where(is_agreed[name], home, alone), group))
+
+
 def _settle_columns(shapes: Shapes, group: np.ndarray) -> np.ndarray:
     """A column that lies in several groups' copies goes to the group that has most of them."""
     group = heaviest_first(group, shapes.copies)
-    common = shapes.column >= 0
-    column = shapes.column[common]
-    group[common] = majority(column, group[common], shapes.copies[common])[column]
+    joined = shapes.is_joined
+    column = shapes.column[joined]
+    group[joined] = majority(column, group[joined], shapes.copies[joined])[column]
     return group
 
 

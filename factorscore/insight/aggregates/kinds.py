@@ -1,5 +1,6 @@
 """Telling the business's data from plumbing, by what programs do with it."""
 
+import math
 from typing import NamedTuple
 
 import pandas as pd
@@ -19,6 +20,7 @@ class _Facts(NamedTuple):
     stored_share: float
     kept_share: float
     is_unread: bool
+    is_crowded: bool  # most programs use one of its concepts; merging does not make it so
 
 
 def crowd_of(counts: Counts) -> int:
@@ -26,7 +28,7 @@ def crowd_of(counts: Counts) -> int:
     return max(counts.programs // 2 + 1, LEAST_CROWD)
 
 
-def shares_of(data: pd.DataFrame) -> pd.DataFrame:
+def shares_of(data: pd.DataFrame, counts: Counts) -> pd.DataFrame:
     """The shares of each aggregate's data that are stored, and that lie in any file."""
     named = data[~data["is_filler"]]
     stored = named["stores"] > 0
@@ -34,7 +36,8 @@ def shares_of(data: pd.DataFrame) -> pd.DataFrame:
         "stored_share": stored,
         "kept_share": stored | (named["on_file"] > 0),
     }
-    return pd.DataFrame(flags).groupby(named["aggregate"]).mean()
+    shares = pd.DataFrame(flags).groupby(named["aggregate"]).mean()
+    return shares if counts.has_store else shares.assign(stored_share=math.nan)
 
 
 def only_written(data: pd.DataFrame, places: pd.DataFrame, sources: set[str] | None) -> pd.Series:
@@ -76,7 +79,7 @@ def _judge(facts: _Facts, counts: Counts, blind: str) -> tuple[str, str]:
     if not blind:
         how = "Little of it is" if facts.kept_share else "It is never"
         return PLUMBING, f"{how} stored in a file or table, and {users}."
-    if facts.programs >= crowd_of(counts):
+    if facts.is_crowded:
         return PLUMBING, f"Most programs touch it: {users}."
     return DATA, f"{users}, and {blind}."
 

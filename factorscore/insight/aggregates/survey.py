@@ -5,14 +5,13 @@ import pandas as pd
 import pyarrow as pa
 
 from factorscore.corpus.blocks import open_chunk
-from factorscore.insight.aggregates import envelopes, factors, tallies
-from factorscore.insight.aggregates.access import read_access
+from factorscore.insight.aggregates import access, envelopes, factors, tallies
 from factorscore.insight.aggregates.copies import find_concepts
 from factorscore.insight.aggregates.holdings import list_holdings
 from factorscore.insight.aggregates.rulings import match_fields
 from factorscore.insight.aggregates.storage import Storage
 from factorscore.pipeline.run import Scored
-from factorscore.runtime.graph import Node, PerBlock, call, each, tree
+from factorscore.runtime.graph import Node, PerBlock, by_block, call, each, tree
 from factorscore.runtime.sums import add_all
 
 
@@ -21,7 +20,7 @@ class Survey:
 
     def __init__(self, scored: Scored, storage: PerBlock[Storage] | None) -> None:
         self.runtime, corpus = scored.runtime, scored.corpus
-        self._named = corpus.named
+        self._named, self._runs = corpus.named, corpus.plan.runs()
         self.layouts, self.labels = corpus.layouts, corpus.labels
         self.blocks = each(open_chunk, corpus.chunks, self.layouts)
         self.factors = factors.factor_list(scored)
@@ -33,13 +32,26 @@ class Survey:
             storage = self.runtime.keep(storage)
             self.sources = set(self.runtime.total(each(_sources, storage))) or None
         homes = each(factors.factor_of_columns, self._loadings, self.layouts)
-        held = each(list_holdings, self.blocks, self.labels, corpus.members, storage, homes)
-        self._keep(each(read_access, self.blocks, held, corpus.access, corpus.named, storage))
+        members = self._with_siblings(corpus.members)
+        held = each(list_holdings, self.blocks, self.labels, members, storage, homes)
+        entries = each(access.read_entries, self.blocks, held, corpus.access, storage)
+        self.holdings, self.entries = self.runtime.keep_all(held, entries)
+        if storage is not None and corpus.named is not None:
+            self._drop_passing(
+                each(access.naming_entries, self.blocks, self.holdings, corpus.named)
+            )
         data, self.datum_of_column = find_concepts(self.runtime, self.holdings, self.layouts)
         self._count(data)
 
-    def _keep(self, read: PerBlock) -> None:
-        self.holdings, self.entries = self.runtime.keep_all(read.part(0), read.part(1))
+    def _with_siblings(self, nodes: PerBlock) -> PerBlock:
+        """For each block, a list of its own node and those of the other blocks of its program."""
+        return by_block([nodes[other] for other in run] for run in self._runs for _ in run)
+
+    def _drop_passing(self, meant: PerBlock[np.ndarray]) -> None:
+        inputs = (self.blocks, self.holdings, self.entries)
+        used = self._with_siblings(each(access.used_parts, *inputs, meant))
+        kept = each(access.without_passing, *inputs, used)
+        self.holdings, self.entries = self.runtime.keep_all(kept.part(0), kept.part(1))
 
     def _count(self, data: Node[pa.Table]) -> None:
         counts = each(
@@ -62,8 +74,8 @@ class Survey:
             return False
         words = each(envelopes.count_words, blocks, self.labels, selective, datum, part)
         titles = envelopes.name_parts(runtime.total(words), parts)
-        marks = (selective, each(envelopes.part_of_columns, datum, part), titles)
-        self._keep(each(envelopes.mark_parts, blocks, self.holdings, self.entries, *marks))
+        self.holdings = each(envelopes.mark_parts, self.holdings, datum, part, titles)
+        self._drop_passing(selective)
         self._count(call(envelopes.with_parts_as_concepts, self.data, part))
         return True
 
@@ -83,7 +95,7 @@ class Survey:
         return tallies.add_programs(self.runtime.fetch_all(parts))
 
     def places(self, grouping: np.ndarray) -> pd.DataFrame:
-        parts = each(tallies.count_places, self.holdings, self.columns(grouping))
+        parts = each(tallies.count_places, self.layouts, self.holdings, self.columns(grouping))
         return pd.concat(self.runtime.fetch_all(parts), ignore_index=True)
 
     def makers(self, grouping: np.ndarray) -> pd.DataFrame:

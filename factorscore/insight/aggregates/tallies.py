@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from factorscore.corpus.blocks import Block, Labels
+from factorscore.corpus.blocks import Block, Labels, Layout
 from factorscore.corpus.tables.access import READ, STORE
 from factorscore.insight.aggregates.access import Entries
 from factorscore.insight.aggregates.holdings import Holdings
@@ -53,7 +53,7 @@ def count_programs(
     entries: Entries,
     aggregate_of_column: np.ndarray,
 ) -> pd.DataFrame:
-    """Each aggregate's programs. One that is cut lists its columns, so that each counts once."""
+    """Each aggregate's programs."""
     layout, uses = block.layout, uses_in(block, entries, aggregate_of_column)
     keys = ["aggregate", "program"]
     used = pd.DataFrame(
@@ -68,12 +68,11 @@ def count_programs(
         {
             "aggregate": aggregate_of_column[holdings.column],
             "program": holdings.program,
-            "column": layout.column_hash[holdings.column],
+            "column": holdings.column,
         }
     )
     by_program = held[held["aggregate"] > 0].drop_duplicates().groupby(keys)["column"]
     table["fields"] = by_program.size()
-    table["columns"] = by_program.agg(set) if layout.cut else None
     table = table.reset_index()
     return table.assign(program=labels.programs.take(table["program"].to_numpy()).to_pandas())
 
@@ -81,11 +80,8 @@ def count_programs(
 def add_programs(parts: list[pd.DataFrame]) -> pd.DataFrame:
     """`aggregate`, `program`, `access`, `paragraphs` and `fields`."""
     rows = pd.concat(parts, ignore_index=True)
-    keys = ["aggregate", "program"]
-    table = rows.groupby(keys).agg({"access": "max", "paragraphs": "sum", "fields": "sum"})
-    for key, columns in rows.dropna(subset="columns").groupby(keys)["columns"]:
-        table.loc[key, "fields"] = len(set().union(*columns))
-    return table.reset_index()
+    totals = {"access": "max", "paragraphs": "sum", "fields": "max"}  # for a program that is cut
+    return rows.groupby(["aggregate", "program"]).agg(totals).reset_index()
 
 
 def count_data(
@@ -113,11 +109,17 @@ def with_counts(data: pa.Table, counts: SomeRows) -> pa.Table:
     return pa.table(columns | dict(zip(DATUM_COUNTS, counts.values.T, strict=True)))
 
 
-def count_places(holdings: Holdings, aggregate_of_column: np.ndarray) -> pd.DataFrame:
+def count_places(
+    layout: Layout, holdings: Holdings, aggregate_of_column: np.ndarray
+) -> pd.DataFrame:
     """How many of each aggregate's `fields` lie in each record, group and dataset."""
     codes = {name: names.codes_of(getattr(holdings, name)) for name in PLACES}
     rows = pd.DataFrame({"aggregate": aggregate_of_column[holdings.column], **codes})
-    table = rows[rows["aggregate"] > 0].value_counts(sort=False).reset_index(name="fields")
+    table = (
+        rows[(rows["aggregate"] > 0) & layout.leads]
+        .value_counts(sort=False)
+        .reset_index(name="fields")
+    )
     for name in PLACES:
         texts: pa.Array = getattr(holdings, name).dictionary
         table[name] = texts.take(table[name].to_numpy()).to_pandas()
