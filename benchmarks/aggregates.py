@@ -16,7 +16,7 @@ from factorscore.insight.aggregates.factors import TRUSTED
 from factorscore.insight.decisions import Decisions
 from factorscore.insight.interpreting import interpret
 from factorscore.pipeline.run import run
-from factorscore.pipeline.settings import DEFAULT_ROUNDS, Settings
+from factorscore.pipeline.settings import DEFAULT_ROUND, Settings
 from factorscore.runtime.choice import runtime_for
 
 SEEDS = (101, 102, 103)  # none was looked at while the method was made
@@ -71,7 +71,7 @@ def cost(path: Path) -> None:
     corpus = fs.read_corpus(path)
     with runtime_for(None) as runtime:
         started = time.process_time()
-        scored = run(runtime, corpus, Settings.checked(DEFAULT_ROUNDS))
+        scored = run(runtime, corpus, Settings.checked([DEFAULT_ROUND]))
         between = time.process_time()
         result = interpret(scored, corpus, Decisions())
     print(f"CPU-seconds, reading and rounds: {between - started:.1f}")
