@@ -5,20 +5,28 @@ domains.py acas SOURCE       programs against ACAS's five application folders
 domains.py linux CORPUS      files against their directories, two levels deep
 domains.py planted FOLDER    programs of generated estates, written there, against their domains
 domains.py cost CORPUS       the time of each step of a default run
+domains.py scale FOLDER      CPU time and memory of that step alone, up to 400,000 programs
 """
 
+import resource
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from measure import run_study
 from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
 import factorscore as fs
+from factorscore.insight.domains import find_domains
+from factorscore.runtime.choice import runtime_for
+from factorscore.runtime.graph import each
 
 SEEDS = 5
+SCALE = (25_000, 100_000, 400_000)
 ACAS_APPLICATIONS = ["general", "irs", "purchase", "sales", "stock"]
 STRAY = 0.15  # the chance that a generated program's record is from any domain, not its own
 
@@ -120,5 +128,43 @@ def cost(corpus: Path) -> None:
     print(pd.DataFrame({"seconds": timings, "share": timings / timings.sum()}).round(2))
 
 
+def scale(folder: Path) -> None:
+    """The hardest case: every column joins programs, and each program has few entries."""
+    for programs in SCALE:
+        corpus = folder / f"joined-{programs}"
+        aggregates, users = write_joined_estate(corpus, programs)
+        with runtime_for(None) as runtime:
+            blocks = fs.read_corpus(corpus).blocks(runtime)
+            in_none = each(lambda layout: np.zeros(len(layout.label), np.int32), blocks.layouts)
+            started = time.process_time()
+            find_domains(runtime, blocks, aggregates, users, in_none)
+            seconds = time.process_time() - started
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        print(f"{programs:,} programs, {blocks.counts.entries:,} entries:", end=" ")
+        print(f"{seconds:.1f} CPU-seconds, peak {peak:,} MB", flush=True)
+
+
+def write_joined_estate(folder: Path, programs: int) -> tuple[pa.Table, pa.Table]:
+    """Domains of 200 programs and ten records. Gives the records as aggregates, and their users."""
+    rng = np.random.default_rng(0)
+    domains = programs // 200
+    program = np.repeat(np.arange(programs), 3)
+    home = rng.integers(domains, size=programs)[program]
+    domain = np.where(rng.random(len(home)) < STRAY, rng.integers(domains, size=len(home)), home)
+    record = 1 + 10 * domain + rng.integers(10, size=len(home))
+    use = np.repeat(np.arange(len(record)), 6)
+    usage = {
+        "program": program[use],
+        "paragraph": rng.integers(3, size=len(use)),
+        "field": 10 * record[use] + rng.integers(10, size=len(use)),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(usage).to_parquet(folder / "usage.parquet")
+    numbers = np.unique(record)
+    aggregates = pd.DataFrame({"aggregate": numbers, "name": numbers.astype(str), "kind": "data"})
+    users = {"aggregate": record, "program": program.astype(str), "access": "read", "paragraphs": 2}
+    return pa.table(aggregates), pa.table(pd.DataFrame(users))
+
+
 if __name__ == "__main__":
-    run_study(__doc__, ldod, acas, linux, planted, cost)
+    run_study(__doc__, ldod, acas, linux, planted, cost, scale)

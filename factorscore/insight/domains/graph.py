@@ -128,6 +128,7 @@ def _louvain(graph: sp.csr_array, seed: int) -> np.ndarray:
         louvain = Louvain(
             resolution=RESOLUTION,
             modularity="newman",
+            tol_optimization=_tolerance(graph.nnz),
             shuffle_nodes=True,
             random_state=seed,
             return_probs=False,
@@ -135,3 +136,11 @@ def _louvain(graph: sp.csr_array, seed: int) -> np.ndarray:
         )
         labels[tied] = louvain.fit_predict(sp.csr_matrix(graph[tied][:, tied]))
     return labels
+
+
+def _tolerance(ties: int) -> float:
+    """The gain in modularity under which Louvain stops sweeping, and merges what it has.
+
+    A larger graph takes more sweeps to settle, so at one tolerance time would outgrow the ties.
+    """
+    return float(np.clip(ties * 1.5e-8, 0.001, 0.05))
