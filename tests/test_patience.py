@@ -1,40 +1,56 @@
-"""How often a request to S3 is tried. benchmarks/across_hosts.py has outages of real length."""
+"""How long a request to S3 is tried. benchmarks/across_hosts.py has outages of real length."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from botocore.retries.standard import ExponentialBackoff
 
+from factorscore.io import s3
 from factorscore.io.locations import open_location
 
 
-class Unavailable(BaseHTTPRequestHandler):
+class Scripted(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        self.server.requests += 1
-        self.send_error(503)
+        if status := self.server.answers.pop(0):  # otherwise it hangs up
+            self.send_response(status)
+            self.end_headers()
 
 
-@pytest.mark.parametrize(
-    ("config", "variables", "tries"),
-    [
-        ({}, {}, 9),
-        ({"read_timeout": 5}, {}, 9),
-        ({"retries": {"mode": "standard", "total_max_attempts": 2}}, {}, 2),
-        ({}, {"AWS_MAX_ATTEMPTS": "1"}, 1),
-    ],
-)
-def test_s3_is_tried_nine_times_unless_the_user_chooses(monkeypatch, config, variables, tries):
-    monkeypatch.setattr(ExponentialBackoff, "delay_amount", lambda *_: 0)
-    for name, value in (variables | {"AWS_EC2_METADATA_DISABLED": "true"}).items():
-        monkeypatch.setenv(name, value)
-    with HTTPServer(("127.0.0.1", 0), Unavailable) as server:
-        server.requests = 0
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setattr(s3, "LONGEST_PAUSE", 0.01)
+    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        options = {"key": "dummy", "secret": "dummy", "config_kwargs": config}
-        options["endpoint_url"] = f"http://127.0.0.1:{server.server_port}"
-        s3, _ = open_location("s3://bucket/file", options)
-        with pytest.raises(OSError):
-            s3.call_s3("head_object", Bucket="bucket", Key="file")
+        yield server
         server.shutdown()
-    assert server.requests == tries
+
+
+def request(server, answers, **config):
+    server.answers = list(answers)
+    options = {"key": "dummy", "secret": "dummy", "config_kwargs": config}
+    options["endpoint_url"] = f"http://127.0.0.1:{server.server_port}"
+    store, _ = open_location("s3://bucket/file", options)
+    store.call_s3("head_object", Bucket="bucket", Key="file")
+
+
+def test_passing_faults_are_tried_again_until_the_time_is_up(server, monkeypatch):
+    answers = [503, None, 500] * 10 + [200]
+    request(server, answers)
+    assert server.answers == []
+    monkeypatch.setattr(s3, "OUTAGE_SECONDS", -1)
+    with pytest.raises(OSError):
+        request(server, [503] * 10 + [200])
+
+
+def test_a_refusal_is_final(server):
+    with pytest.raises(PermissionError):
+        request(server, [403, 200])
+
+
+def test_the_users_retries_are_kept(server, monkeypatch):
+    with pytest.raises(OSError):
+        request(server, [503, 200], retries={"total_max_attempts": 1})
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    with pytest.raises(OSError):
+        request(server, [503, 200])

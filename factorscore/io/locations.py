@@ -1,6 +1,7 @@
 """Opening a path or URL, and saying briefly why it could not be opened."""
 
 import os
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,6 @@ import fsspec
 
 from factorscore.errors import InputError, RunError, without_secrets
 from factorscore.io.faults import passing_cause, short_cause
-from factorscore.io.patience import with_patience
 
 Location = str | os.PathLike[str]
 
@@ -42,7 +42,10 @@ def open_location(
         # fsspec takes "::" in any path for a chain of file systems.
         colons = "::" if _is_chain(url) else uuid.uuid4().hex
         fs, path = fsspec.core.url_to_fs(url.replace("::", colons), **(options or {}))
-        fs = with_patience(fs)
+        if "s3fs" in sys.modules:  # an optional package
+            from factorscore.io.s3 import with_patience
+
+            fs = with_patience(fs)
         fs.invalidate_cache()  # the files may have changed since this process last listed them
     return fs, path.replace(colons, "::").rstrip("/") or "/"
 

@@ -87,7 +87,13 @@ class _NotingPickler(cloudpickle.Pickler):
         reduced = super().reducer_override(value)
         is_code = isinstance(value, type | FunctionType | BuiltinFunctionType)
         if is_code and reduced is NotImplemented:
-            package = (value.__module__ or "builtins").partition(".")[0]
-            if package not in sys.stdlib_module_names:
-                self._packages.add(package)
+            self._note(value)
+            if isinstance(value, type) and value.__module__.startswith("factorscore."):
+                for base in value.__bases__:  # ours may extend a class of an optional package
+                    self._note(base)
         return reduced
+
+    def _note(self, code: object) -> None:
+        package = (code.__module__ or "builtins").partition(".")[0]
+        if package not in sys.stdlib_module_names:
+            self._packages.add(package)
