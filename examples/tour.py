@@ -1,4 +1,7 @@
-"""The Python interface in one pass: python tour.py CORPUS. Make a corpus with `factorscore generate bank CORPUS`."""
+"""Choosing k, and reading factors, from Python.
+
+Run it as `python tour.py CORPUS`. `factorscore generate bank CORPUS` makes a corpus.
+"""
 
 import sys
 
