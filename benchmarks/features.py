@@ -1,6 +1,8 @@
-"""Every other feature, on a generated estate of one size, through one interface.
+"""Every feature, on a generated estate of one size, through one interface.
 
-features.py command|python|cluster FOLDER [--programs 3800]     FOLDER keeps the generated corpora
+    features.py command|python|cluster FOLDER [--programs 3800] [--only NAME...]
+
+FOLDER keeps the generated corpora.
 """
 
 import argparse
@@ -9,56 +11,81 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from measure import FACTORSCORE, cluster, generated, measure
 
 import factorscore as fs
 
-FIELD = "MASTER000.M000-F00"
-ROUND = ["--min-occurrences", 10, "--k", 64]
+FIELD, PROGRAM = "MASTER000.M000-F00", "PGM000001"
 
 
-def features(
-    corpus: Path, out: Path
-) -> dict[str, tuple[list | None, Callable[[Any], Any] | None, bool]]:
-    """Each feature's command, its call in Python given a client, and whether it runs graphs."""
+class Feature(NamedTuple):
+    command: list[object] | None
+    call: Callable[[Any], object] | None  # given a client
+    runs_graphs: bool = False
 
-    def scoring(*flags: Any, rounds: Any = ((10, 64),), **options: Any) -> tuple:
-        return (
-            ["score", corpus, *flags],
-            lambda client: fs.score(corpus, rounds, loadings=False, client=client, **options),
-            True,
-        )
 
-    def mapping(method: str) -> tuple:
-        return (
-            ["map", out, "--of", "fields", "--method", method],
-            lambda _: fs.make_map(fs.load(out), "fields", method),
-            False,
-        )
+def scoring(corpus: Path, rounds: list[tuple] | None = None, **options: object) -> Feature:
+    flags: list[object] = []
+    for threshold, k in rounds or []:
+        flags += ["--min-occurrences", threshold, "--k", k]
+    for name, value in options.items():
+        flags += [f"--{name}", value]
+    return Feature(
+        ["score", corpus, *flags],
+        lambda client: fs.score(corpus, rounds, loadings=False, client=client, **options),
+        runs_graphs=True,
+    )
+
+
+def fitting_features(corpus: Path, out: Path) -> dict[str, Feature]:
+    ks = [8, 16, 32, 64]
+    return {
+        "read": Feature(None, lambda client: fs.read_corpus(corpus, client=client).persist(), True),
+        "default": scoring(corpus),
+        "stored": scoring(corpus, out=out),
+        "k-64": scoring(corpus, [(10, 64)]),
+        "per-program": scoring(corpus, [(2, "per-program")]),
+        "auto": scoring(corpus, [(10, "auto")]),
+        "pca": scoring(corpus, [(10, 64)], model="pca"),
+        "word2vec": scoring(corpus, [(10, 64)], model="word2vec"),
+        "sweep": Feature(
+            ["sweep", corpus, "--min-occurrences", 10, "--k", *ks],
+            lambda client: fs.sweep(corpus, ks, 10, client=client),
+            runs_graphs=True,
+        ),
+    }
+
+
+def reading_features(out: Path) -> dict[str, Feature]:
+    """Each reads what the feature "stored" wrote."""
+    workbook = out.with_name("export.xlsx")
+
+    def mapping(method: str) -> Feature:
+        command = ["map", out, "--of", "fields", "--method", method]
+        return Feature(command, lambda _: fs.make_map(fs.load(out), "fields", method))
 
     return {
-        "read": (None, lambda client: fs.read_corpus(corpus, client=client).persist(), True),
-        "nmf": scoring(*ROUND),
-        "nmf, stored": scoring(*ROUND, "--out", out, out=out),
-        "per-program": scoring(
-            "--min-occurrences", 2, "--k", "per-program", rounds=[(2, "per-program")]
-        ),
-        "k auto": scoring("--min-occurrences", 10, "--k", "auto", rounds=[(10, "auto")]),
-        "pca": scoring(*ROUND, "--model", "pca", model="pca"),
-        "word2vec": scoring(*ROUND, "--model", "word2vec", model="word2vec"),
-        "sweep": (
-            ["sweep", corpus, *ROUND[:3], 8, 16, 32, 64],
-            lambda c: fs.sweep(corpus, [8, 16, 32, 64], 10, client=c),
-            True,
-        ),
-        "load": (None, lambda _: fs.load(out), False),
-        "report": (["report", out], None, False),
-        "compare": (["compare", out, out], lambda _: fs.compare(fs.load(out), fs.load(out)), False),
-        "related": (["related", out, FIELD], lambda _: fs.related(fs.load(out), FIELD), False),
-        **{f"map, {method}": mapping(method) for method in ("pca", "mds", "tsne")},
+        "load": Feature(None, lambda _: fs.load(out)),
+        "report": Feature(["report", out], None),
+        "show": Feature(["show", out, PROGRAM], lambda _: fs.show(out, PROGRAM)),
+        "export": Feature(["export", out, workbook], lambda _: fs.export(out, workbook)),
+        "compare": Feature(["compare", out, out], lambda _: fs.compare(fs.load(out), fs.load(out))),
+        "related": Feature(["related", out, FIELD], lambda _: fs.related(fs.load(out), FIELD)),
+        **{f"map-{method}": mapping(method) for method in ("pca", "mds", "tsne")},
     }
+
+
+def seconds_of(feature: Feature, interface: str, client: Any) -> float | None:
+    """None if this interface does not have the feature."""
+    if interface == "command":
+        return measure([*FACTORSCORE, *feature.command]).seconds if feature.command else None
+    if not feature.call or (client and not feature.runs_graphs):
+        return None
+    started = time.perf_counter()
+    feature.call(client)
+    return time.perf_counter() - started
 
 
 def main() -> None:
@@ -68,25 +95,18 @@ def main() -> None:
     parser.add_argument("interface", choices=("command", "python", "cluster"))
     parser.add_argument("folder", type=Path)
     parser.add_argument("--programs", type=int, default=3800)
+    parser.add_argument("--only", nargs="+")
     args = parser.parse_args()
-    corpus, on_cluster = (
-        generated(args.folder, "estate", args.programs),
-        args.interface == "cluster",
-    )
+    corpus = generated(args.folder, "estate", args.programs)
     fs.score(generated(args.folder, "estate", 10))  # imports, and loads the kernels
-    with (
-        tempfile.TemporaryDirectory() as out,
-        cluster(2) if on_cluster else nullcontext() as client,
-    ):
-        for name, (command, call, runs_graphs) in features(corpus, Path(out)).items():
-            started = time.perf_counter()
-            if args.interface == "command" and command:
-                measure([*FACTORSCORE, *command])
-            elif args.interface != "command" and call and (runs_graphs or not on_cluster):
-                call(client)
-            else:
-                continue
-            print(f"{name:12} {time.perf_counter() - started:6.1f} s", flush=True)
+    workers = cluster(2) if args.interface == "cluster" else nullcontext()
+    with tempfile.TemporaryDirectory() as scratch, workers as client:
+        out = Path(scratch, "scores")
+        features = fitting_features(corpus, out) | reading_features(out)
+        for name in args.only or features:
+            seconds = seconds_of(features[name], args.interface, client)
+            if seconds is not None:
+                print(f"{name:12} {seconds:6.1f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -28,19 +28,22 @@ class Run(NamedTuple):
     seconds: float
     peak_mb: float
     output: Any  # what it printed, if that is JSON
+    cpu_seconds: float = 0
 
 
-def measure(command: Sequence[Any], repeats: int = 1) -> Run:
-    """The run of median time."""
-    return sorted((_once(command) for _ in range(repeats)), key=lambda run: run.seconds)[
-        repeats // 2
-    ]
+def measure(command: Sequence[Any], repeats: int = 1, folder: Path | None = None) -> Run:
+    return median([_once(command, folder) for _ in range(repeats)])
 
 
-def _once(command: Sequence[Any]) -> Run:
+def median(runs: Sequence[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
+def _once(command: Sequence[Any], folder: Path | None) -> Run:
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=err, env=ENVIRONMENT)
+        words = [str(word) for word in command]
+        process = subprocess.Popen(words, stdout=out, stderr=err, env=ENVIRONMENT, cwd=folder)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         out.seek(0)
@@ -48,7 +51,8 @@ def _once(command: Sequence[Any]) -> Run:
         if status:
             sys.exit(f"{command} failed:\n{err.read()}")
         text = out.read()
-    return Run(seconds, usage.ru_maxrss / 1024, json.loads(text) if text.startswith("{") else None)
+    output = json.loads(text) if text.startswith("{") else None
+    return Run(seconds, usage.ru_maxrss / 1024, output, usage.ru_utime + usage.ru_stime)
 
 
 @contextmanager
@@ -68,24 +72,18 @@ def cluster(workers: int, memory: str = "8GB") -> Iterator[Any]:
         try:
             with Client(scheduler_file=str(file), set_as_default=False) as client:
                 client.wait_for_workers(workers, timeout=60)
-                measure([*FACTORSCORE, "generate", "bank", bank := Path(folder, "bank")])
-                measure(
-                    [
-                        *FACTORSCORE,
-                        "score",
-                        bank,
-                        "--block-entries",
-                        "1200",
-                        "--k",
-                        "2",
-                        "--scheduler",
-                        client.scheduler.address,
-                    ]
-                )
+                _warm_up(client.scheduler.address, Path(folder, "bank"))
                 yield client
         finally:
             script.terminate()
             script.wait()
+
+
+def _warm_up(address: str, bank: Path) -> None:
+    measure([*FACTORSCORE, "generate", "bank", bank])
+    for rounds in ([], ["--k", 2]):
+        where = ["--block-entries", 1200, "--scheduler", address]
+        measure([*FACTORSCORE, "score", bank, *where, *rounds])
 
 
 def run_study(description: str | None, *studies: Callable[[Path], None]) -> None:

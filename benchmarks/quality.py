@@ -17,7 +17,7 @@ PLACE = ["program", "paragraph"]
 
 
 def outliers(corpus: Path) -> None:
-    """In ten paragraphs with ten or more admitted uses, remove half the uses, or add as many of the program's own."""
+    """In ten large paragraphs, remove half the uses, or add as many of the program's fields."""
     usage, classes = (pd.read_parquet(corpus / f"{name}.parquet") for name in ("usage", "classes"))
     column = usage["field"].map(classes.set_index("field")["class"]).fillna(usage["field"])
     admitted = usage[column.map(column.value_counts()) >= 4]

@@ -1,4 +1,4 @@
-"""How time, memory and traffic grow with the corpus, the blocks and the workers.
+"""How time, memory and traffic grow with the corpus and the workers.
 
 scaling.py growth|workers|huge|random FOLDER     FOLDER keeps the generated corpora
 scaling.py traffic CORPUS
@@ -18,21 +18,12 @@ def score(corpus: Path, *flags: Any) -> Run:
 
 
 def growth(folder: Path) -> None:
-    """Ten times the estate, and the cost of cutting it into blocks, on threads."""
-    for programs, flags in (
-        (ESTATE, []),
-        (10 * ESTATE, []),
-        *((10 * ESTATE, ["--block-entries", n]) for n in (10**9, 1_300_000)),
-    ):
-        run = score(generated(folder, "estate", programs), *PRODUCTION, *flags)
-        iterations, entries = (
-            sum(r["iterations"] for r in run.output["rounds"]),
-            run.output["corpus"]["entries"],
-        )
-        print(
-            f"{entries:11,} entries {flags}: {run.seconds:.1f} s, "
-            f"{run.seconds / iterations * 1000:.0f} ms an iteration, {run.peak_mb:.0f} MB"
-        )
+    """The estate and ten times the estate, on threads: by default, and at production settings."""
+    for name, flags in (("default", []), ("production", PRODUCTION)):
+        for programs in (ESTATE, 10 * ESTATE):
+            run = score(generated(folder, "estate", programs), *flags)
+            entries = run.output["corpus"]["entries"]
+            print(f"{name:10} {entries:11,} entries: {run.seconds:.1f} s, {run.peak_mb:.0f} MB")
 
 
 def workers(folder: Path) -> None:
@@ -47,12 +38,12 @@ def workers(folder: Path) -> None:
 
 
 def huge(folder: Path) -> None:
+    """A hundred million uses, by default and stored."""
     corpus = generated(folder, "estate", 100 * ESTATE)
     with cluster(2, "4GB") as client:
         before = set(client.nthreads())
-        run = score(
-            corpus, "--min-occurrences", 5, "--k", 64, "--scheduler", client.scheduler.address
-        )
+        where = ["--scheduler", client.scheduler.address]
+        run = score(corpus, *where, "--out", folder / "huge-scores")
         peaks = client.run(lambda: round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
     print(f"{run.output['corpus']}\n{run.output['rounds'][0]}")
     print(
@@ -63,25 +54,24 @@ def huge(folder: Path) -> None:
 
 def random(folder: Path) -> None:
     """The known ranges of a corpus with no structure, at full size."""
-    found = score(generated(folder, "random", 3000), "--min-occurrences", 2, "--k", 10).output[
-        "rounds"
-    ][0]
+    run = score(generated(folder, "random", 3000), "--min-occurrences", 2, "--k", 10)
     ranges = {
         "auc": (0.49, 0.51),
         "fidelity": (0.999, 1),
         "coverage": (0, 0.002),
         "stability": (0, 0.35),
+        "distinctness": (0, 0.01),
+        "focus": (0.1, 0.2),
+        "reach": (0, 0.3),
     }
-    for key, (low, high) in (
-        ranges | {"distinctness": (0, 0.01), "focus": (0.1, 0.2), "reach": (0, 0.3)}
-    ).items():
-        print(
-            f"{key:13} {found[key]:.4f} {'within' if low <= found[key] <= high else 'OUTSIDE'} {low} to {high}"
-        )
+    for key, (low, high) in ranges.items():
+        value = run.output["rounds"][0][key]
+        verdict = "within" if low <= value <= high else "OUTSIDE"
+        print(f"{key:13} {value:.4f} {verdict} {low} to {high}")
 
 
 def traffic(corpus: Path) -> None:
-    """Tasks and bytes between two workers in one iteration of a round's six fits: a longer run less a shorter."""
+    """Tasks and bytes in one iteration of a round's six fits: a longer run less a shorter."""
     import factorscore as fs
 
     def totals(client: Any) -> tuple[int, int]:

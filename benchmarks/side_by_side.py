@@ -1,9 +1,9 @@
-"""factorscore against the scikit-learn baseline: whole process, from parquet to scorecard. Run it on an idle machine.
+"""factorscore against the scikit-learn baseline: whole process, on an idle machine.
 
     side_by_side.py CORPUS [--min-occurrences N... --k K...] [--keep FILE]
 
-CORPUS holds usage.parquet and classes.parquet. The default is production settings, at which the baseline takes up to
-an hour: --keep stores its run in FILE, and reuses that.
+CORPUS holds usage.parquet and classes.parquet. The default is production settings, at which the
+baseline takes up to an hour: --keep stores its run in FILE, and reuses that.
 """
 
 import argparse
@@ -49,9 +49,8 @@ def main() -> None:
         zip(ours.output["rounds"], theirs.output["rounds"], strict=True), 1
     ):
         pairs = "  ".join(f"{key} {mine[key]:.3f}/{other[key]:.3f}" for key in WITHIN)
-        print(
-            f"round {number}: explained {explained_ratio(mine, other):.1%} of the baseline's  {pairs}"
-        )
+        explained = explained_ratio(mine, other)
+        print(f"round {number}: explained {explained:.1%} of the baseline's  {pairs}")
     print("\n".join(shortfalls(ours.output["rounds"], theirs.output["rounds"])) or "at parity")
 
 
