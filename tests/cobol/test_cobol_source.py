@@ -59,6 +59,11 @@ def test_fixed_format(lines, used, tmp_path):
     assert not problems(found)
 
 
+def test_a_directive_in_a_literal_is_text(tmp_path):
+    text = program("P", AB, "MOVE '   >>SOURCE FIXED' TO A.\nMOVE A TO B.")
+    assert fields(extract(tmp_path, {"P": text})) == {"P:R.A", "P:R.B"}
+
+
 def test_debug_lines_count_in_debugging_mode(tmp_path):
     mode = "| SOURCE-COMPUTER. X WITH DEBUGGING MODE.\n    | DATA"
     text = fixed(HEADER.replace("| DATA", mode)) + "      D    DISPLAY B.\n"

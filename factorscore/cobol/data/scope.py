@@ -67,6 +67,7 @@ class Scope:
                 self.other_names |= part.words
             elif isinstance(part, Select):
                 self.files[part.name] = File(part)
+                self.other_names.add(part.assign)  # GnuCOBOL declares it if the program does not
             elif isinstance(part, Section | FileHeader):
                 self._add_record(runs)
                 self._enter(part)

@@ -32,7 +32,7 @@ class Cleaned(NamedTuple):
 
 
 _FORMAT_DIRECTIVE = re.compile(
-    r"(?:[^*]{6})?\s*+(?:>>\s*SOURCE(?:\s+FORMAT)?(?:\s+IS)?|(?:\$|>>\s*)SET\s.*SOURCE-?FORMAT)"
+    r"(?:[^*\"']{6})?\s*+(?:>>\s*SOURCE(?:\s+FORMAT)?(?:\s+IS)?|(?:\$|>>\s*)SET\s.*SOURCE-?FORMAT)"
     r"[\s\"'(]*(FIXED|FREE|VARIABLE)"
 )
 _LEVEL_IN_SEQUENCE_AREA = re.compile(r" {0,4}\d\d +[A-Z]")
