@@ -9,9 +9,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import astuple
 
 from factorscore.cobol.caches import remembered
-from factorscore.cobol.facts import FileFacts
+from factorscore.cobol.facts import FieldRow, FileFacts
 from factorscore.cobol.options import Options
 from factorscore.cobol.reading import read_file
 from factorscore.cobol.source.files import SourceFile
@@ -115,16 +116,19 @@ def read_batch(
 ) -> Receipt:
     """Read some files, and store their facts."""
     library = _library(listing, options.encoding)
-    facts, uses, records = [], [], {}
+    facts, uses = [], []
+    records: dict[int, list[FieldRow]] = {}
     with collector_paused():
         for number, source in enumerate(sources):
             reading = read_file(source, library, options)
             facts.append(reading.facts)
             if reading.uses:
                 file = np.full(len(reading.uses), number, np.int32)
-                uses.append(table_of(reading.uses, _USES).append_column("file", [file]))
+                uses.append(
+                    table_of(list(map(astuple, reading.uses)), _USES).append_column("file", [file])
+                )
             records.update((record.shape, record.rows) for record in reading.records)
-        fields = table_of([row for rows in records.values() for row in rows], _FIELDS)
+        fields = table_of([astuple(row) for rows in records.values() for row in rows], _FIELDS)
         shapes = np.repeat(np.fromiter(records, np.int64), [len(r) for r in records.values()] or 0)
         none = _USES.append(pa.field("file", pa.int32())).empty_table()
         save_table(fields.append_column("shape", [shapes]), batch.path("fields"))

@@ -201,7 +201,7 @@ class _Run:
                 name = f"part-{len(plans):05}.parquet"
                 plans.append(PartPlan(batch, files, members, self._staging, name))
         step.finish()
-        return classes.count, plans
+        return classes.total, plans
 
     def _publish(self, tables: tuple[str, ...]) -> None:
         """The old tables all go before a new one comes, so that no reader gets a mixture."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from factorscore.cobol.problems import Problem
 from factorscore.cobol.source.jcl import Definition, Step
 
@@ -14,7 +16,7 @@ WRITE = 2
 STORE = 4
 
 
-class FieldRow(NamedTuple):
+class FieldRow(Struct, gc=False):
     """An elementary field of a record."""
 
     name: str
@@ -30,7 +32,7 @@ class FieldRow(NamedTuple):
     overlaid: bool  # it redefines, or is redefined
 
 
-class Use(NamedTuple):
+class Use(Struct, gc=False):
     """A paragraph's use of the fields `first` to `last` - 1 of an area."""
 
     program: int

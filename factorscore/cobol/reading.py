@@ -114,14 +114,22 @@ def _read_programs(reading: Reading, text: str, library: Library, options: Optio
 
 
 def _uses(effects: Effects, program: int) -> Iterator[Use]:
-    for paragraph, uses in effects.uses.items():
-        merged: dict[tuple[int, int, int, str | None], int] = {}
-        for ((area, item), is_named), access in uses.items():
-            named = item.entry.name if is_named and item.entry.level != 88 else None
-            key = (area.number, item.first, item.last, named)
-            merged[key] = merged.get(key, 0) | access
-        for key, access in merged.items():
-            yield Use(program, paragraph, *key, access)
+    for paragraph, named in effects.named.items():
+        # What is implied, and a field under several condition names, may repeat a range.
+        unnamed: dict[tuple[int, int, int], int] = {}
+        implied = list(effects.implied.get(paragraph, {}).items())
+        for data, access in named.items():
+            item = data.item
+            if item.entry.level == 88:
+                implied.append((data, access))
+            else:
+                area = data.area.number
+                yield Use(program, paragraph, area, item.first, item.last, item.entry.name, access)
+        for data, access in implied:
+            span = (data.area.number, data.item.first, data.item.last)
+            unnamed[span] = unnamed.get(span, 0) | access
+        for span, access in unnamed.items():
+            yield Use(program, paragraph, *span, None, access)
 
 
 def _program_facts(

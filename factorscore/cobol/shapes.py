@@ -14,7 +14,7 @@ _KEPT = ["name", "offset", "size", "usage", "picture", "copybook", "origin", "va
 
 class Span(NamedTuple):
     start: int
-    count: int
+    length: int
 
 
 def spans_of(fields: pa.Table) -> dict[int, Span]:
@@ -63,7 +63,7 @@ class Shapes:
         self.is_named = ~pc.starts_with(self.table["name"], "FILLER_").to_numpy()
         self.used = self._flags(used)
         self.changed = self._flags(changed)
-        self.counts = np.array([span.count for span in self.spans.values()], np.int64)
+        self.counts = np.array([span.length for span in self.spans.values()], np.int64)
         self.shape = np.repeat(np.arange(len(self.spans)), self.counts)  # its place in `spans`
 
     def _add(self, fields: pa.Table, sources: list[Source]) -> pa.Table:
@@ -73,8 +73,8 @@ class Shapes:
             for area in source.facts.areas:
                 if area.shape not in self.spans:
                     span = here[area.shape]
-                    self.spans[area.shape] = Span(self._rows, span.count)
-                    self._rows += span.count
+                    self.spans[area.shape] = Span(self._rows, span.length)
+                    self._rows += span.length
                     new.append(span)
         starts, counts = np.array(new, np.int64).reshape(-1, 2).T
         return fields.select(_KEPT).take(ranges(starts, counts))

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from factorscore.cobol.caches import remembered
 from factorscore.cobol.data.pictures import USAGES
 from factorscore.cobol.reserved import RESERVED
@@ -25,8 +27,7 @@ _LEVELS = {*range(1, 50), 66, 77, 78, 88}
 _STARTERS = {"FD", "SD", "RD", "CD", "SELECT"}
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct, gc=False):
     """A data description entry. Programs share these, so none is changed once parsed."""
 
     level: int

@@ -4,7 +4,7 @@ import re
 
 from factorscore.cobol.caches import remembered
 
-_SYMBOL = re.compile(r"(.)(?:\((\d{1,10})\))?")
+_SYMBOL = re.compile(r"(.)(?:\(0*(\d{1,10})\))?")
 
 # Every spelling of a usage, and the one that the layout table shows.
 USAGES = {

@@ -2,7 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from factorscore.cobol.caches import remembered
 from factorscore.cobol.data.entries import Entry, Name
@@ -19,14 +22,13 @@ DEEPEST_ITEM = 100
 _NEXT_COPY = 2**40  # added to an origin for each further copy of it in one record
 
 
-@dataclass(eq=False, slots=True)
-class Item:
+class Item(Struct, eq=False):
     """An entry in its record. It covers the record's elementary fields `first` to `last` - 1."""
 
     placed: Placed
     entry: Entry
     parent: "Item | None"
-    children: "list[Item]" = field(default_factory=list)
+    children: "list[Item]" = []  # msgspec makes a new list for each item
     offset: int = 0  # of the first occurrence
     size: int = 0  # of one occurrence
     times: int = 1
@@ -76,7 +78,7 @@ class _Builder:
 
     def build(self, entries: list[Placed]) -> Record:
         if entries[0].entry.level not in (1, 77):  # its 01 is in a copybook that is missing
-            entries = [entries[0]._replace(entry=Entry(1), origin=0), *entries]
+            entries = [replace(entries[0], entry=Entry(1), origin=0), *entries]
         root = last = Item(entries[0], entries[0].entry, None)
         self.record = Record(self._shape, root)
         self._declare(root)
@@ -117,7 +119,7 @@ class _Builder:
             raise OverLimit(f"A record nests types more than {DEEPEST_ITEM} deep.")
         item.entry = replace(item.entry, picture=model.entry.picture, usage=model.entry.usage)
         for child in model.children:
-            copy = Item(child.placed._replace(origin=0), replace(child.entry, like=None), item)
+            copy = Item(replace(child.placed, origin=0), replace(child.entry, like=None), item)
             item.children.append(copy)
             self._declare(copy)
             self._take_description(copy, child)

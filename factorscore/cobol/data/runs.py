@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from factorscore.cobol.caches import remembered
 from factorscore.cobol.data.entries import Declaration, Entry, parse_sentence
 from factorscore.cobol.digests import digest
@@ -16,7 +18,7 @@ _SYMBOLIC_COUNT = re.compile(r"\(([^()]*[A-Z][^()]*)\)")
 _ENTRIES_A_LINE = 4096
 
 
-class Placed(NamedTuple):
+class Placed(Struct, frozen=True, gc=False):
     """An entry and where it is written. `origin` is the same for each copy of a copybook entry."""
 
     entry: Entry

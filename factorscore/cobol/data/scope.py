@@ -1,7 +1,8 @@
 """A program's declarations, and finding the item that a name means."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from factorscore.cobol.data.entries import Embedded, FileHeader, Name, Section, Select, Words
 from factorscore.cobol.data.records import Item, Record, lay_out
@@ -30,7 +31,7 @@ class File:
     areas: list[Area] = field(default_factory=list)
 
 
-class Data(NamedTuple):
+class Data(Struct, frozen=True, cache_hash=True, gc=False):
     area: Area
     item: Item
 

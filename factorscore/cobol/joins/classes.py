@@ -26,7 +26,7 @@ _JOINS = pa.schema(dict.fromkeys(("class", "field", "other", "reason", "evidence
 class Classes(NamedTuple):
     members: pa.Table  # node, class and reason, in the order of node
     joins: pa.Table  # each join that no copybook explains
-    count: int
+    total: int
 
 
 class _Class(NamedTuple):

@@ -18,10 +18,11 @@ _DEVICE_PREFIX = re.compile(r"^(?:(?:UT|DA|UR|SYS\d{3})-(?:\w+-)*|(?:S|AS)-)(?=\
 class Contacts:
     def __init__(self, effects: Effects, program: str) -> None:
         self._effects = effects
-        self._values = Values(effects.moves if effects.contacts else [])
+        self._values = Values(effects.moves)
         self._links: dict[tuple, Link] = {}
         self._views: dict[View, None] = {}
-        self._copies = _whole_copies(effects)
+        carries = any(contact.kind in _CARRIERS for contact in effects.contacts)
+        self._copies = _whole_copies(effects) if carries else {}
         for contact in effects.contacts:
             self._add(contact)
         self._add_received(program)
@@ -59,7 +60,8 @@ class Contacts:
         return scope.find((name,)) or _DEVICE_PREFIX.sub("", name)
 
     def _link(self, contact: Contact, name: str, resolved: bool) -> None:
-        for data in list(filter(None, contact.data)) or [None]:
+        records: list[Data | None] = [data for data in contact.data if data]
+        for data in records or [None]:
             record = data.area.name if data else None
             item = data.item.entry.name if data and contact.kind != "table" else None
             key = (contact.paragraph, contact.kind, name, resolved, record, item, contact.access)

@@ -40,7 +40,8 @@ def call(effects: Effects, arguments: list[Data | None]) -> None:
     if arguments and arguments[0] and arguments[0].item.usage != "DISPLAY":
         effects.use(arguments[0], READ)  # the count of arguments, which is optional
         arguments = arguments[1:]
-    function, pcb, area, *searches = [*arguments, None, None, None]
+    function, pcb, area = [*arguments, None, None, None][:3]
+    searches = [search for search in arguments[3:] if search]
     functions = _functions(effects, function)
     stores, gets = bool(functions & _STORES), bool(functions & _GETS)
     area_access = (STORE if stores else READ) | (WRITE if gets else READ)
@@ -48,8 +49,7 @@ def call(effects: Effects, arguments: list[Data | None]) -> None:
     for data, access in uses + [(search, READ) for search in searches]:
         if data:
             effects.use(data, access)
-    named = [_segment(search) for search in searches if search]
-    target = named[-1] if named else pcb
+    target = _segment(searches[-1]) if searches else pcb
     if target and (stores or gets):
         effects.contact("segment", target, data_of(area), "store" if stores else "read")
 

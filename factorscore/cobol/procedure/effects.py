@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from factorscore.cobol.data.entries import Name
+from factorscore.cobol.data.records import Item
 from factorscore.cobol.data.scope import Data, File, Scope
 from factorscore.cobol.facts import READ, Column
 from factorscore.cobol.procedure.tokens import Code
@@ -12,7 +15,7 @@ MAIN = "(MAIN)"
 Value = str | Data  # a literal without its quotes, or the item that holds the value
 
 
-class Move(NamedTuple):
+class Move(Struct, gc=False):
     paragraph: str
     at: int
     source: Value
@@ -36,9 +39,10 @@ class Effects:
         self.code = code
         self.at = 0  # the token that starts the statement
         self.paragraph = MAIN
-        # Access by paragraph, then by data and whether the statement named it.
-        self.uses: dict[str, dict[tuple[Data, bool], int]] = {MAIN: {}}
-        self._uses = self.uses[MAIN]
+        # Access by paragraph and data: for what statements name, and for what they imply.
+        self.named: dict[str, dict[Data, int]] = {MAIN: {}}
+        self.implied: dict[str, dict[Data, int]] = {}
+        self._named = self.named[MAIN]
         self.moves: list[Move] = []
         self.contacts: list[Contact] = []
         self.columns: list[Column] = []
@@ -47,11 +51,12 @@ class Effects:
         self.unresolved: dict[str, int] = {}
         self.ambiguous: dict[str, int] = {}
         self.undecoded_labels: dict[str, int] = {}
+        self._parts: dict[tuple[Data, Item], Data] = {}
         self._resolved: dict[Name, Data | None] = {}
 
     def enter(self, paragraph: str) -> None:
         self.paragraph = paragraph
-        self._uses = self.uses.setdefault(paragraph, {})
+        self._named = self.named.setdefault(paragraph, {})
 
     def resolve(self, name: Name) -> Data | None:
         if name in self._resolved:
@@ -65,8 +70,16 @@ class Effects:
         return data
 
     def use(self, data: Data, access: int, named: bool = True) -> None:
-        key = (data, named)
-        self._uses[key] = self._uses.get(key, READ) | access
+        uses = self._named if named else self.implied.setdefault(self.paragraph, {})
+        uses[data] = uses.get(data, READ) | access
+
+    def part(self, group: Data, item: Item) -> Data:
+        """The fields of an item, under the name of a group above it."""
+        if (group, item) not in self._parts:
+            above = group.item
+            part = Item(above.placed, above.entry, above.parent, first=item.first, last=item.last)
+            self._parts[group, item] = Data(group.area, part)
+        return self._parts[group, item]
 
     def imply(self, names: list[Name] | tuple[Name, ...], access: int) -> None:
         """Use names that a declaration gives, and the statement does not."""

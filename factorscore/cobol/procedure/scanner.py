@@ -54,7 +54,7 @@ class _Scanner:
         effects.scope.index(words)
         if "END-EXEC" in words:
             self._find_embedded()
-        boundaries = self._boundaries()
+        boundaries = self._boundaries(words)
         calls.receive(effects, None, tokens[: boundaries[0]])
         for at, stop in pairwise(boundaries):
             if stop == at + 1:
@@ -85,13 +85,13 @@ class _Scanner:
         for start, stop in self._embedded.items():
             sql.declare(self._effects, self._tokens[start + 2 : stop])
 
-    def _boundaries(self) -> list[int]:
+    def _boundaries(self, words: set[str]) -> list[int]:
         """Where statements and sentences start. An older program may use a newer verb as a name."""
         tokens = self._tokens
         marks = _BOUNDARIES - self._effects.scope.names.keys()
         found = [at for at, token in enumerate(tokens) if token in marks]
         inside = self._inside_embedded()
-        for at in found:
+        for at in found if words & {"XML", "JSON", "ENTRY"} else ():
             if tokens[at] in ("XML", "JSON") and tokens[at + 1] == "GENERATE":
                 inside.add(at + 1)
             elif tokens[at] == "ENTRY" and tokens[at - 1] == "TO":

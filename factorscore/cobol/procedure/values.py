@@ -1,6 +1,7 @@
 """The texts that an item may hold, for names that are given through constants."""
 
 from collections import defaultdict
+from functools import cached_property
 
 from factorscore.cobol.data.records import Item
 from factorscore.cobol.data.scope import Data
@@ -17,9 +18,14 @@ class Values:
     """Follows VALUE clauses and MOVE statements. It knows nothing of the order of paragraphs."""
 
     def __init__(self, moves: list[Move]) -> None:
-        self._moves: dict[Item, list[Move]] = defaultdict(list)
-        for move in moves:
-            self._moves[move.target.item].append(move)
+        self._all = moves
+
+    @cached_property
+    def _moves(self) -> dict[Item, list[Move]]:
+        moves = defaultdict(list)
+        for move in self._all:
+            moves[move.target.item].append(move)
+        return moves
 
     def of(self, value: Value, paragraph: str = "", at: int = 0) -> list[str]:
         """What a statement may find. Moves earlier in its paragraph outrank all others."""
@@ -54,7 +60,7 @@ class Values:
 
 def _initial_values(data: Data) -> list[str]:
     """An item's own VALUE or, in a table laid over constants, those of its column."""
-    area, item = data
+    area, item = data.area, data.item
     own = initial_value(item)
     if own:
         return [own]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from factorscore.cobol.data.records import Item
-from factorscore.cobol.data.scope import Data
 from factorscore.cobol.facts import READ, WRITE
 from factorscore.cobol.procedure.effects import Effects, Move
 from factorscore.cobol.procedure.operands import Operand, read_operands, value_at
@@ -55,7 +54,8 @@ def use_all(effects: Effects, tokens: list[str], rules: Phrases) -> list[Operand
 
 
 def plain(effects: Effects, verb: str, tokens: list[str]) -> None:
-    use_all(effects, tokens, PHRASES.get(verb, _ONLY_READS))
+    if not effects.scope.names.keys().isdisjoint(tokens):
+        use_all(effects, tokens, PHRASES.get(verb, _ONLY_READS))
 
 
 def move(effects: Effects, verb: str, tokens: list[str]) -> None:
@@ -100,7 +100,7 @@ def _word_after(tokens: list[str], operand: Operand) -> str:
 def terminal(effects: Effects, verb: str, tokens: list[str]) -> None:
     """ACCEPT, DISPLAY and GENERATE: a screen or report line stands for the data that it shows."""
     for operand in use_all(effects, tokens, PHRASES.get(verb, _ONLY_READS)):
-        area, item = operand.data
+        area, item = operand.data.area, operand.data.item
         if area.section in ("screen", "report"):
             for field in area.record.fields[item.first : item.last]:
                 effects.imply(field.entry.shows, READ)
@@ -113,13 +113,8 @@ def _corresponding(effects: Effects, verb: str, tokens: list[str]) -> None:
     for target in operands[1:]:
         source = operands[0].data
         for sent, received in _pairs(source.item, target.data.item, verb == "MOVE"):
-            effects.use(Data(source.area, _part(source.item, sent)), READ)
-            effects.use(Data(target.data.area, _part(target.data.item, received)), WRITE)
-
-
-def _part(group: Item, item: Item) -> Item:
-    """The fields of an item, under the name of the group that the statement wrote."""
-    return Item(group.placed, group.entry, group.parent, first=item.first, last=item.last)
+            effects.use(effects.part(source, sent), READ)
+            effects.use(effects.part(target.data, received), WRITE)
 
 
 def _pairs(source: Item, target: Item, is_move: bool) -> Iterator[tuple[Item, Item]]:

@@ -47,7 +47,7 @@ _PROGRAM_START = re.compile(
     r"\s*(?:ID\s|IDENTIFICATION|PROGRAM-ID|FUNCTION-ID|CBL\b|PROCESS\b|COPY\s|REPLACE\s|>>|\$|\?)"
 )
 _COPYBOOK_LINE = re.compile(
-    r"^ ?(?:\d\d? \S+(?: ?\.$| (?:PIC|PICTURE|VALUES?|REDEFINES|OCCURS|USAGE|COMP|BINARY)\b)"
+    r"^ ?(?:\d\d? \S+(?: ?\.(?:$| \d)| (?:PIC|PICTURE|VALUES?|REDEFINES|OCCURS|USAGE|COMP|BINARY)\b)"
     r"|[FS]D \S+|SELECT \S+\s+ASSIGN|EXEC (?:SQL|CICS|DLI)\b|MOVE \S+\s+TO |PERFORM \S+$"
     r"|COPY \S+ ?\.$|END-IF\b|\S+ SECTION ?\.)",
     re.MULTILINE,
@@ -135,20 +135,21 @@ def classify(name: str, text: str | None) -> Content:
     """What a file is. Its name counts only where its content leaves doubt."""
     if text is None or is_garbled(text):
         return Content.BINARY
-    head = text[: 8 * HEAD].upper()
-    if "//" in head and _JCL.search(head):
+    head = text[:HEAD].upper()
+    if head.lstrip().startswith("//*") or ("//" in head and _JCL.search(head)):
         return Content.JCL
-    if "DFHM" in head and _BMS.search(head):
-        return Content.BMS
     code = clean(head[: HEAD // 4]).text  # enough for most files
     if len(text) > HEAD // 4 and not _PROGRAM_ID.search(code):
         if _MENTIONS_ID.search(text.upper()):
             code = clean(text).text
         elif not _COPYBOOK_LINE.search(code):
+            head = text[: 8 * HEAD].upper()
             code = clean(head).text
     if "-ID" in code and _PROGRAM_ID.search(code):
         may_follow_text = has_cobol_suffix(name) or not suffix(name)
         return Content.PROGRAM if may_follow_text or _PROGRAM_START.match(code) else Content.OTHER
+    if "DFHM" in head and _BMS.search(head):
+        return Content.BMS
     if "DEF" in head and _CSD.search(head):
         return Content.CSD
     is_copybook = suffix(name) in COPYBOOK_SUFFIXES or _COPYBOOK_LINE.search(code)

@@ -41,7 +41,6 @@ _DEBUGGING_MODE = re.compile(r"DEBUGGING\s+MODE")
 
 def clean(source: str, inherited: Format | None = None) -> Cleaned:
     """Clean a file. A copybook whose own lines show no format has that of its COPY statement."""
-    source = source.upper().replace("\u3000", "  ").replace("\xa0", " ")
     lines = source.split("\n")
     long_lines = []
     if max(map(len, lines)) > LONGEST_LINE:
@@ -51,7 +50,7 @@ def clean(source: str, inherited: Format | None = None) -> Cleaned:
                 lines[index] = ""
 
     formats = []
-    if "SOURCE" in source and (">>" in source or "$SET" in source):
+    if ">>" in source or "$" in source:
         formats = _take_format_directives(lines)
     first_switch = formats[0][0] if formats else len(lines)
     formats.insert(0, (1, detect(lines[:first_switch], inherited)))
@@ -71,7 +70,7 @@ def detect(lines: list[str], inherited: Format | None) -> Format:
             continue
         if raw[:7] == _BLANK and len(raw) <= RIGHT_MARGIN:
             continue
-        line = raw.expandtabs().rstrip()
+        line = raw.upper().expandtabs().rstrip()
         sequence, indicator = line[:6], line[6:7]
         if sequence.isdigit() and len(sequence) == 6:
             fixed += 1
@@ -99,7 +98,7 @@ def detect(lines: list[str], inherited: Format | None) -> Format:
 def _take_format_directives(lines: list[str]) -> list[tuple[int, Format]]:
     formats = []
     for index, line in enumerate(lines):
-        match = _FORMAT_DIRECTIVE.match(line) if "SOURCE" in line else None
+        match = _FORMAT_DIRECTIVE.match(line.upper()) if ">>" in line or "$" in line else None
         if match:
             formats.append((index + 1, Format(match[1])))
             lines[index] = ""
@@ -115,14 +114,14 @@ def _clean_regions(lines: list[str], formats: list[tuple[int, Format]], debuggin
             code += _free_lines(region, debugging)
         else:
             code += _fixed_lines(region, form == Format.FIXED, debugging)
-    return without_comments("\n".join(code))
+    return without_comments("\n".join(code).upper())
 
 
 def _free_lines(lines: list[str], debugging: bool) -> list[str]:
     code = []
     for line in lines:
         words = line.split()
-        if words and words[0] == ">>D":
+        if words and words[0] in (">>D", ">>d"):
             words = words[1:] if debugging else []
         if not words or words[0].startswith("*>") or line.startswith("*"):
             code.append("")
@@ -132,41 +131,45 @@ def _free_lines(lines: list[str], debugging: bool) -> list[str]:
 
 
 def _fixed_lines(lines: list[str], has_margin: bool, debugging: bool) -> list[str]:
+    margin = RIGHT_MARGIN if has_margin else None
     code: list[str] = []
     last = None  # the line that a continuation would add to
     for line in lines:
-        if line[6:7] == "*" and "\t" not in line[:6]:
-            code.append("")
-            continue
-        if "\t" in line:
-            line = _expand_tabs(line, has_margin)
-        elif has_margin:
-            line = line[:RIGHT_MARGIN] if line.isascii() else _cut_wide(line)
-
-        indicator, body = line[6:7], line[7:]
-        if indicator != " ":
-            if line.lstrip().startswith(("++INCLUDE", "-INC ", ">>", "$")):
-                body = line
-            elif indicator in ("$", ">"):
-                body = line[6:]
-            elif indicator == "-" and last is not None:
-                code[last] = _continued(code[last], " ".join(body.split()))
-                body = ""
-            elif indicator in ("*", "/") or (indicator == "D" and not debugging):
-                body = ""
-            elif indicator not in ("-", "D") and body[:1] != " ":  # code that starts too early
-                body = line[6:]
-        elif body[:1] == "*":  # a comment that starts a column late
-            body = ""
-        elif line[:1] == "-" and line.startswith("-INC"):
-            body = line
-        text = " ".join(body.split())
-        if text:
+        # The first two cases are most lines of any program, and are worth a short cut.
+        start = line[6:11]
+        if start == "     " and line.isascii() and "\t" not in line and line[0] != "-":
+            text = " " + " ".join(line[11:margin].split())
+        elif start[:1] == "*" and "\t" not in line:
+            text = ""
+        else:
+            indicator, text = _fixed_line(line, has_margin, debugging)
+            if indicator == "-" and last is not None:
+                code[last] = _continued(code[last], text.lstrip())
+                text = ""
+        if text and text != " ":
             last = len(code)
-            if body.startswith("    "):
-                text = " " + text
         code.append(text)
     return code
+
+
+def _fixed_line(line: str, has_margin: bool, debugging: bool) -> tuple[str, str]:
+    """A line's indicator and its code."""
+    if "\t" in line:
+        line = _expand_tabs(line, has_margin)
+    elif has_margin:
+        line = line[:RIGHT_MARGIN] if line.isascii() else _cut_wide(line)
+    indicator, body = line[6:7], line[7:]
+    if indicator in ("*", "/") or body[:1] == "*":  # a comment may start a column late
+        return "*", ""
+    if indicator != " " or line[0] == "-":
+        if line.lstrip().upper().startswith(("++INCLUDE", "-INC ", ">>", "$")):
+            indicator, body = " ", line
+        elif indicator in ("D", "d"):
+            body = body if debugging else ""
+        elif indicator in ("$", ">") or (indicator != "-" and body[:1] != " "):
+            body = line[6:]  # a directive, or code that starts a column early
+    text = " ".join(body.split())
+    return indicator, " " + text if text and body.startswith("    ") else text
 
 
 def _expand_tabs(line: str, has_margin: bool) -> str:

@@ -38,7 +38,7 @@ class Library:
     def __init__(self, sources: Iterable[SourceFile], encoding: str) -> None:
         self.encoding = encoding
         self._members = by_member(sources)
-        self._content = lru_cache(maxsize=None)(self._classify)
+        self._candidates = lru_cache(maxsize=None)(self._list_candidates)
         self.find = lru_cache(maxsize=16384)(self._find)
 
     def text(self, file: SourceFile) -> str:
@@ -50,19 +50,29 @@ class Library:
         except (OSError, OverLimit):
             return Content.BINARY  # the file's own row in the problems table says why
 
-    def _find(self, name: str, library: str, folder: str) -> Found | None:
-        """The best file for `COPY name OF library` in a file of this folder."""
-        wanted = PurePosixPath(library, name.replace("\\", "/"))
-        ranked = []
+    def _list_candidates(self, name: str) -> list[tuple[SourceFile, Content]]:
+        wanted = PurePosixPath(name.replace("\\", "/"))
+        candidates = []
         for file in self._members.get(member_key(name), ()):
             path = PurePosixPath(file.name.upper())
             if wanted.name in (path.name, path.stem) or wanted.stem == path.name:
-                content = self._content(file)
-                if content in _PREFERENCE:
-                    ranked.append((_rank(path, content, wanted, folder.upper()), file, content))
-        if not ranked:
-            return None
-        ranked.sort()
+                candidates.append((file, self._classify(file)))
+        return [(file, content) for file, content in candidates if content in _PREFERENCE]
+
+    def _find(self, name: str, library: str, folder: str) -> Found | None:
+        """The best file for `COPY name OF library` in a file of this folder."""
+        candidates = self._candidates(name)
+        if len(candidates) < 2:
+            return Found(*candidates[0], rival=None) if candidates else None
+        wanted = PurePosixPath(library, name.replace("\\", "/"))
+        ranked = sorted(
+            (
+                _rank(PurePosixPath(file.name.upper()), content, wanted, folder.upper()),
+                file,
+                content,
+            )
+            for file, content in candidates
+        )
         rank, file, content = ranked[0]
         rivals = (other for other_rank, other, _ in ranked[1:] if other_rank == rank)
         rival = next((other.name for other in rivals if self.text(other) != self.text(file)), None)
