@@ -29,4 +29,4 @@ def make_cluster(**options: Any) -> SLURMCluster:
 if __name__ == "__main__":
     with make_cluster(n_workers=8 * JOBS) as cluster, Client(cluster) as client:
         client.wait_for_workers(1)  # for as long as the queue takes
-        print(fs.score(sys.argv[1], [(10, 64)], out=sys.argv[2], loadings=False))
+        print(fs.score(sys.argv[1], out=sys.argv[2], loadings=False))
