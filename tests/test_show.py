@@ -32,13 +32,13 @@ def only(result, name, kind=None):
 
 def test_the_summary_leads_with_aggregates_owners_and_domains(stored):
     text = " ".join(str(fs.load(stored)).split())
-    order = ["Aggregates", "owners (store it)", "ACCOUNT1", "Domains", "of migration", "Scorecard"]
+    order = ["Aggregates", "their owners", "stored by ACCOUNT1", "Domains", "of migration", "Scorecard"]
     assert sorted(order, key=text.index) == order
 
 
 def test_the_summary_says_when_owners_are_unknown():
     text = str(fs.score(owned_estate().drop(columns="access"), ROUNDS))
-    assert "Owners are unknown" in text and "owners (" not in text
+    assert "Owners are unknown" in text and "stored by" not in text
 
 
 def test_config_files_hand_over_their_decisions_and_the_later_wins(cli, tmp_path):

@@ -7,12 +7,14 @@ import resource
 import shutil
 import signal
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 import pandas as pd
 import pytest
+from owned import owned_estate, uses
 from support import ROUNDS, scores, small_estate, write_corpus
 
 import factorscore as fs
@@ -21,6 +23,7 @@ from factorscore.store.folder import Folder
 from factorscore.store.loading import open_latest
 
 VERSION_1 = Path(__file__).parent / "data/result-version-1"
+VERSION_2 = Path(__file__).parent / "data/result-version-2"
 
 
 def everything(result):
@@ -142,6 +145,24 @@ def test_a_version_1_result_opens_whole(cli, tmp_path):
     )
 
 
+def test_a_version_2_result_opens_whole(cli, tmp_path):
+    result = fs.load(VERSION_2)
+    assert set(result.aggregates["name"]) == {"ACCOUNT", "CARD", "LOAN"}
+    sizes = [len(result.table(name)) for name in ("uses", "aggregate_fields", "aggregate_uses")]
+    assert sizes == [320, 24, 40] and len(result.domain_programs) == 12
+    assert (result.insight["owners"], result.monitoring["status"]) == ("store", "passed")
+    assert len(result.rounds[0].H) == 24 and result.rounds[0].auc == result.to_frame()["auc"][1]
+    commands = [
+        ["report", VERSION_2, "--to", tmp_path / "r.html"],
+        ["show", VERSION_2, "ACCOUNT"],
+        ["export", VERSION_2, tmp_path / "a.xlsx", tmp_path / "a.mmd"],
+    ]
+    assert [cli(*command)[0] for command in commands] == [0, 0, 0]
+    changed = owned_estate(uses("CARD2", "POST", "ACCOUNT", "store"))
+    with pytest.raises(fs.GateError, match=r"ACCOUNT.*new owner from another: CARD2"):
+        fs.score(changed, [(2, 3)], against=VERSION_2)
+
+
 def test_version_1s_suggestions_are_ours_and_a_users_table_is_not(planted, tmp_path):
     folder = shutil.copytree(VERSION_1, tmp_path / "scores")
     (old,) = (folder / "runs").iterdir()
@@ -239,6 +260,23 @@ def test_only_the_same_input_and_settings_resume(tmp_path, fits_made, monkeypatc
     assert len(fits_made) == (12 if change else 0) and everything(result) == everything(
         run(**change)
     )
+
+
+def test_fits_resume_on_a_cluster_in_pieces_and_leave_warnings_alone(
+    bank, cluster, tmp_path, fits_made, monkeypatch
+):
+    def run():
+        return fs.score(bank, ROUNDS[:1], out=tmp_path, client=cluster.client)
+
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("factorscore.store.writing.RunFolder.publish", lambda *_: 1 / 0)
+        run()
+    fits_made.clear()
+    monkeypatch.setattr("factorscore.store.checkpoints.PIECE_BYTES", 1000)
+    filters = list(warnings.filters)
+    resumed = run()
+    assert not fits_made and warnings.filters == filters
+    assert everything(resumed) == everything(run())
 
 
 def test_runs_at_once_never_mix_and_a_reader_sees_whole_results(bank, tmp_path):

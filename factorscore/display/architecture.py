@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from factorscore.display.terminal import grid, heading, indented, plain, some_of
+from factorscore.display.terminal import heading, indented, plain, some_of
 from factorscore.display.wording import counted, shown
 from factorscore.insight.aggregates.factors import TRUSTED
 from factorscore.insight.aggregates.kinds import DATA, DISMISSED, PLUMBING
@@ -20,7 +20,8 @@ AGGREGATES_SHOWN = 15
 DOMAINS_SHOWN = 8
 CONFLICTS_SHOWN = 5
 NAMES_SHOWN = 5
-OWNERS_HEADER = {"store": "owners (store it)", "write": "owners (write it)"}
+LONGEST_ALIGNED = 30
+OWNED_BY = {"store": "stored by", "write": "written by"}
 OWNERS_UNKNOWN = "Owners are unknown, as the usage table has no access column."
 
 
@@ -46,38 +47,45 @@ def _aggregates(result: Result) -> Iterator[RenderableType]:
     else:
         trusted = (data["trust"] >= TRUSTED).sum()
         cut = f" The first {AGGREGATES_SHOWN}:" if len(data) > AGGREGATES_SHOWN else ""
-        yield plain(f"{counted(len(data), 'aggregate')} of data, {trusted:,} trusted.{cut}")
-        yield _aggregate_table(result, data.head(AGGREGATES_SHOWN))
+        title = f"{counted(len(data), 'aggregate')} of data, {trusted:,} trusted"
+        ending = ", with their owners" if result.insight["owners"] else ""
+        yield plain(f"{title}{ending}.{cut}")
+        yield from _aggregate_list(result, data.head(AGGREGATES_SHOWN))
         if result.insight["owners"] is None:
             yield plain(OWNERS_UNKNOWN, "yellow")
+        if reason := result.insight.get("trust_undefined"):
+            yield plain(f"They are untested: {reason}.", "yellow")
     for kind in (PLUMBING, DISMISSED):
         apart = aggregates.loc[aggregates["kind"] == kind, "name"].tolist()
         if apart:
             yield plain(f"Set apart as {kind}: {some_of(apart, NAMES_SHOWN)}.", "dim")
 
 
-def _aggregate_table(result: Result, aggregates: pd.DataFrame) -> Table:
+def _aggregate_list(result: Result, aggregates: pd.DataFrame) -> Iterator[RenderableType]:
+    """Lines rather than a table, whose columns would break names in a narrow terminal."""
     domains = mapping(result.tables["domains"], "domain", "name")
     owners = result.aggregate_programs.query("is_owner == True").groupby("aggregate")["program"]
     names = owners.agg(sorted).to_dict()
     owning = result.insight["owners"]
-    rows = []
+    width = min(aggregates["name"].str.len().max(), LONGEST_ALIGNED)
     for row in aggregates.itertuples():
-        is_trusted = row.trust >= TRUSTED
-        cells = [
-            plain(row.name, "bold" if is_trusted else ""),
-            plain(shown(row.trust, ".2f"), "green" if is_trusted else "yellow"),
-            f"{row.data:,}",
-            f"{row.programs:,}",
-            domains[row.domain],
-        ]
+        facts = (
+            f"{counted(row.data, 'field')}, {counted(row.programs, 'program')}, "
+            f"in {domains[row.domain]}"
+        )
+        name = plain(row.name.ljust(width), "bold")
+        yield Text.assemble(name, "  ", _trust(row.trust, row.hidden), "  ", plain(facts))
         if owning:
-            cells.append(some_of(names.get(row.aggregate, []), NAMES_SHOWN) or plain("none", "dim"))
-        rows.append(cells)
-    headers = ["aggregate", "trust", "fields", "programs", "domain"]
-    if owning:
-        headers.append(OWNERS_HEADER[owning])
-    return grid(headers, rows, left=(0, 4, 5))
+            programs = some_of(names.get(row.aggregate, []), NAMES_SHOWN) or "no program"
+            yield indented(plain(f"{OWNED_BY[owning]} {programs}", "dim"))
+
+
+def _trust(trust: float, hidden: int) -> Text:
+    if trust >= TRUSTED:
+        return plain(f"trust {trust:.2f}", "green")
+    if pd.isna(trust) or not hidden:
+        return plain("untested  ", "yellow")
+    return plain(f"trust {trust:.2f}", "yellow")
 
 
 def _domains(result: Result) -> Iterator[RenderableType]:
@@ -102,7 +110,7 @@ def _service_table(services: pd.DataFrame) -> Table:
     layout.add_column(overflow="fold")
     for row in services.itertuples():
         facts = (
-            f"  {counted(row.programs, 'program')}, {counted(row.aggregates, 'aggregate')}, "
+            f"  {counted(row.programs, 'program')}, "
             f"cohesion {shown(row.cohesion, '.2f')}, stability {shown(row.stability, '.2f')}"
         )
         layout.add_row(f"{row.order:.0f}", Text.assemble(plain(row.name, "bold"), facts))
