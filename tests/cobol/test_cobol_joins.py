@@ -209,3 +209,25 @@ def test_classes_of_one_name_stay_apart(tmp_path):
         files[name] = program(name, f"COPY {book}.", "ACCEPT A.")
     named = rows(extract(tmp_path, files), "classes", "program", "class")
     assert named == {*((name, "R.A") for name in "PQR"), ("S", "R_2.A"), ("T", "R_2.A")}
+
+
+def test_a_control_record_is_not_joined_to_the_details_of_its_file(tmp_path):
+    control = "01 H. 05 CONTROL-ID PIC 9(5). 05 CONTROL-DATE PIC X(8). 05 CONTROL-TEXT PIC X(16)."
+    files = {
+        "K": f"01 R. {ACCOUNT}",
+        "P": with_file("P", "ACCTS", f"{control} COPY K.", "WRITE H. WRITE R."),
+        "Q": with_file("Q", "ACCTS", "COPY K.", "READ F."),
+    }
+    assert reasons(extract(tmp_path, files)) == {"copybook"}
+
+
+@pytest.mark.parametrize("names", [("SORT-REC", "S", "S"), ("SYS-{}-REC", "SYS-10", "SYS-20")])
+def test_records_with_no_common_subject_are_not_joined(names, tmp_path):
+    record, *prefixes = names
+    files = {}
+    for name, prefix in zip("PQ", prefixes, strict=True):
+        own = record.format(prefix[-2:])
+        files[name] = program(
+            name, f"01 {own}. {ACCOUNT.replace('ACCT', prefix)}", f"ACCEPT {own}."
+        )
+    assert not classes(extract(tmp_path, files))

@@ -96,17 +96,20 @@ class Channels:
 
 def _stored(channel: _Channel) -> Iterator[_Overlay]:
     """Layouts of one file. If it holds several kinds of record, names must agree too."""
-    is_mixed = channel.is_doubtful or any(
-        _are_different_records(one, other)
+    rivals = {  # one program keeps them apart, as a header and a detail
+        frozenset((one.key, other.key))
         for windows in channel.layouts_of_one_program()
         for one, other in combinations(windows[:MOST_COMPARED], 2)
-    )
+        if _are_different_records(one, other) or _share_little(one, other)
+    }
+    is_mixed = channel.is_doubtful or bool(rivals)
     users = channel.users
     windows = sorted(users, key=lambda each: (-len(users[each]), -len(each.rows)))
     for index, window in enumerate(windows):
         for earlier in windows[: min(index, MOST_COMPARED)]:
             programs = _two_programs(users[window], users[earlier])
-            if programs and window.key != earlier.key:
+            keys = frozenset((window.key, earlier.key))
+            if programs and len(keys) == 2 and keys not in rivals:
                 by_name = is_mixed or _are_different_records(window, earlier)
                 yield _Overlay(window, earlier, by_name, *programs)
 
@@ -118,6 +121,12 @@ def _two_programs(ours: set[str], theirs: set[str]) -> tuple[str, str] | None:
 
 def _are_different_records(one: Window, other: Window) -> bool:
     return one.size != other.size or not agree(one, other)
+
+
+def _share_little(one: Window, other: Window) -> bool:
+    """A control record may fit the details' layout by chance, and have only the key in common."""
+    shared = one.by_place.keys() & other.by_place.keys()
+    return 2 * len(shared) < min(len(one.by_place), len(other.by_place))
 
 
 def _passed(channel: _Channel) -> Iterator[_Overlay]:

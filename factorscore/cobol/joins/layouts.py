@@ -109,4 +109,6 @@ def _is_like(one: Window, other: Window) -> bool:
 
 def _share_prefix(one: Window, other: Window) -> bool:
     """Fields that all start with CUST- name their subject, whatever their records are called."""
-    return have_one_prefix([field.label.rpartition(".")[2] for field in one.fields + other.fields])
+    ours = [field.label.rpartition(".")[2] for field in one.fields]
+    theirs = [field.label.rpartition(".")[2] for field in other.fields]
+    return have_one_prefix(ours, theirs)

@@ -13,6 +13,7 @@ Stem = tuple[str, ...]
 _PLACES = {"WS", "WK", "WRK", "W", "LS", "LK", "LNK", "L", "FD", "CA", "HV", "DCL", "DB2", "P"}
 _RECORD_WORDS = {"REC", "RECORD", "AREA", "DATA", "MASTER", "FILE", "LAYOUT", "COPY", "FILLER"}
 _RECORD_WORDS |= {"IN", "OUT", "INPUT", "OUTPUT", "OLD", "NEW", "WORK", "SAVE", "TEMP", "SORT"}
+_RECORD_WORDS |= {"INFILE", "OUTFILE", "PARA", "PARM", "PARMS", "PRINT"}
 _NEAR = 0.85
 
 
@@ -44,16 +45,19 @@ def name_one_record(one: str, other: str) -> bool:
     """Whether two records' names have one subject, as CUST-REC and WS-CUSTOMER-RECORD have."""
     ours, theirs = _subject(one), _subject(other)
     if not ours or not theirs:
-        return one == other != "FILLER"
+        return False
     if len(ours) != len(theirs) or _numbers(ours) != _numbers(theirs):
         return False
     pairs = zip(ours, theirs, strict=True)
     return all(left.startswith(right) or right.startswith(left) for left, right in pairs)
 
 
-def have_one_prefix(names: list[str]) -> bool:
-    prefixes = {re.split("[-_]", name)[0] for name in names}
-    return len(prefixes) == 1 and prefixes.isdisjoint(_PLACES | _RECORD_WORDS)
+def have_one_prefix(ours: list[str], theirs: list[str]) -> bool:
+    """Whether all start with one word that means something. SYS-10- is not SYS-20-."""
+    prefix, *others = {re.split("[-_]", name)[0] for name in ours + theirs}
+    if others or len(prefix) < 3 or prefix in _PLACES | _RECORD_WORDS:
+        return False
+    return _numbers(ours) == _numbers(theirs)
 
 
 def _numbers(words: Sequence[str]) -> list[str]:
