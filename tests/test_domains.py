@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import factorscore as fs
 from factorscore.insight.domains import Pins, find_domains
 from factorscore.insight.domains.measures import stability
+from factorscore.insight.domains.naming import subject_of
 from factorscore.runtime.choice import runtime_for
 from factorscore.runtime.graph import each
 
@@ -79,6 +80,7 @@ class Found:
         self.tables = {name: pa.concat_tables(parts()) for name, parts in found.tables.items()}
         self.unmatched = found.unmatched
         self.domains = self.table("domains").set_index("name")
+        self.domains = self.domains.rename({record.capitalize(): record for record in records})
         self.name = dict(zip(self.domains["domain"], self.domains.index, strict=True))
         self.programs = self._named("domain_programs", "program")
         self.fields = self._named("domain_fields", "field")
@@ -322,11 +324,11 @@ def test_the_tables_agree_with_each_other_and_the_pins(rows, programs, aggregate
 def test_a_run_finds_the_five_businesses_of_the_bank(bank):
     result = fs.score(bank)
     services = result.domains[result.domains["kind"] == "service"].set_index("domain")["name"]
-    assert sorted(services) == ["ACCOUNT", "CARD", "CUSTOMER", "LOAN", "TRANSACTION"]
+    assert sorted(services) == ["Account", "Card", "Customer", "Loan", "Transaction"]
     programs = result.domain_programs.groupby("domain")["program"]
     assert programs.agg(lambda names: names.str[:4].nunique()).tolist() == [1] * 5
     aggregates = result.aggregates.set_index("name")["domain"]
-    assert aggregates[services].tolist() == services.index.tolist()
+    assert aggregates[services.str.upper()].tolist() == services.index.tolist()
     assert aggregates["COMMAREA"] not in services.index
 
 
@@ -349,3 +351,25 @@ def test_a_lone_program_with_no_aggregate_is_no_service():
         rows += [(f"{program[:4]}0", "ALL", f"{program[:4]}.G{n}", "read") for n in range(9)]
     found = Found(rows, plumbing=["WORK"])
     assert set(found.domains.index) == {*AREAS, "utilities"}
+
+
+def test_a_loader_of_everything_does_not_take_what_only_it_stores():
+    rows = areas() + uses("CARD1", "XREF") + uses("CARD2", "XREF")
+    rows += uses("IMPORT", "DUMP") + uses("EXPORT", "DUMP", "store")
+    rows += [("IMPORT", f"LOAD-{name}", f"{name}.A", "store") for name in [*AREAS, "XREF"]]
+    found = Found(rows, pins=Pins(programs={"IMPORT": "DUMP"}))
+    assert found.aggregates["XREF"] == "CARD"
+
+
+@pytest.mark.parametrize(
+    ("aggregate", "domain"),
+    [
+        ("WS-ACCOUNT-RECORD", "Account"),
+        ("SEC-USER-DATA (SEC-USR-ID…)", "Sec user"),
+        ("WS-REC", "Ws rec"),
+        ("nf_conn", "nf_conn"),
+        ("VAT returns", "VAT returns"),
+    ],
+)
+def test_a_domain_is_named_for_its_aggregate_s_subject(aggregate, domain):
+    assert subject_of(aggregate) == domain

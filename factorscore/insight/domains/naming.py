@@ -1,5 +1,6 @@
 """What each service is called."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -12,6 +13,8 @@ from factorscore.insight.domains.graph import NOWHERE, Labels
 from factorscore.insight.domains.placing import UTILITIES
 
 APART = {UTILITIES: "utilities", NOWHERE: "unconnected"}  # their kinds, and their names
+# What COBOL's record names say of their storage, rather than of the business.
+RECORD_WORDS = {"REC", "RECORD", "DATA", "AREA", "REQUEST", "COMMON", "WS", "FD", "CA", "LK"}
 
 
 def name_domains(evidence: Evidence, labels: Labels, given: dict[int, str]) -> dict[int, str]:
@@ -27,7 +30,8 @@ def name_domains(evidence: Evidence, labels: Labels, given: dict[int, str]) -> d
     fields = evidence.catalogue.fields["field"]
     wanted = _leaders(labels.programs, np.zeros(len(labels.programs)), evidence.catalogue.programs)
     wanted |= _leaders(labels.sets[set_of_field], set_use[set_of_field], fields)
-    wanted |= _leaders(labels.aggregates, aggregate_use, evidence.aggregates["name"])
+    leaders = _leaders(labels.aggregates, aggregate_use, evidence.aggregates["name"])
+    wanted |= {label: subject_of(name) for label, name in leaders.items()}
 
     names = APART | given
     taken = {name.casefold() for name in names.values()}
@@ -39,6 +43,18 @@ def name_domains(evidence: Evidence, labels: Labels, given: dict[int, str]) -> d
             name = f"{base} ({times[base] + 1})"
         taken.add(names.setdefault(label, name).casefold())
     return names
+
+
+def subject_of(aggregate: str) -> str:
+    """WS-ACCOUNT-RECORD → Account, so that a domain does not read like its aggregate.
+
+    A name that is not COBOL's, such as one that the architect gave, stays as it is.
+    """
+    name = re.match(r"[A-Z][A-Z0-9_-]*(?=$|…| [(+])", aggregate)
+    if not name or not aggregate.isupper():
+        return aggregate
+    words = re.findall("[A-Z0-9]+", name[0])
+    return " ".join([word for word in words if word not in RECORD_WORDS] or words).capitalize()
 
 
 def _use_at_home(uses: sp.coo_array, programs: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -97,14 +97,24 @@ def place_data(evidence: Evidence, before: Labels, programs: np.ndarray) -> Labe
     """Field sets, files and aggregates, once the programs have moved from where they were."""
     sets = _stay_or_follow(before.sets, evidence.set_users, before.programs, programs)
     files = _stay_or_follow(before.files, evidence.files.matrix(), before.programs, programs)
-    uses = evidence.uses.matrix()
-    # Users weigh so little beside owners that they only settle a draw.
-    owners = evidence.owners().matrix().T
-    by_owners = vote(owners + uses.T / (1 + uses.sum()), programs).winner
+    by_owners = _with_owners(evidence, programs)
     by_fields = vote(evidence.aggregate_sets(), sets).winner
     aggregates = np.where(evidence.is_stored(), by_owners, or_else(by_fields, by_owners))
     aggregates = np.where(evidence.is_data, or_else(aggregates, UTILITIES), UTILITIES)
     return Labels(programs, sets, files, aggregates)
+
+
+def _with_owners(evidence: Evidence, programs: np.ndarray) -> np.ndarray:
+    """For each aggregate, the service with most of its owners, or without any of its users.
+
+    A program that stores aggregates of several other services is a loader, and a mere user.
+    """
+    owners = evidence.owners().matrix()
+    users = evidence.uses.matrix().sign()
+    users /= 1 + users.sum()  # so that they only settle a draw
+    homes = vote((owners + users).T, programs).winner
+    is_loader = vote(owners, homes).services > SEVERAL
+    return vote((owners.multiply(~is_loader[:, None]) + users).T, programs).winner
 
 
 def dissolve_remnants(evidence: Evidence, labels: Labels) -> Labels:
