@@ -358,7 +358,7 @@ def test_a_loader_of_everything_does_not_take_what_only_it_stores():
     rows += uses("IMPORT", "DUMP") + uses("EXPORT", "DUMP", "store")
     rows += [("IMPORT", f"LOAD-{name}", f"{name}.A", "store") for name in [*AREAS, "XREF"]]
     found = Found(rows, pins=Pins(programs={"IMPORT": "DUMP"}))
-    assert found.aggregates["XREF"] == "CARD"
+    assert found.aggregates["XREF"] == found.programs["CARD1"] != found.programs["IMPORT"]
 
 
 @pytest.mark.parametrize(
