@@ -32,8 +32,8 @@ def test_programs_and_users_that_came_and_went_are_listed(old):
     new = fs.score(usage.replace({"program": {"CARD4": "CARD5"}}), ROUNDS)
     comparison = fs.compare(old, new)
     assert comparison.programs == [
-        {"status": "gone", "program": "CARD4", "domain": "CARD"},
-        {"status": "new", "program": "CARD5", "domain": "CARD"},
+        {"status": "gone", "program": "CARD4", "domain": "Card"},
+        {"status": "new", "program": "CARD5", "domain": "Card"},
     ]
     assert changes(comparison) == {
         "ACCOUNT": {"new_users": ["LOAN2"]},
@@ -56,7 +56,7 @@ def test_a_new_owner_from_another_domain_is_an_alarm_even_if_it_moves_there(old)
     moved = {"pin": [{"program": "LOAN2", "domain": "X"}, {"field": "ACCOUNT-F1", "domain": "X"}]}
     comparison = fs.compare(old, fs.score(owned_estate(*stores), ROUNDS, decisions=moved))
     assert comparison.alarms == [
-        "ACCOUNT, of the domain ACCOUNT, has a new owner from another: LOAN2, of LOAN."
+        "ACCOUNT, of the domain Account, has a new owner from another: LOAN2, of Loan."
     ]
 
 

@@ -59,16 +59,16 @@ def test_an_aggregate_has_all_its_fields_and_users_and_a_domain_its_borders(stor
     programs = aggregate.tables["programs"].set_index("program")
     assert list(programs.index) == ["ACCOUNT1", "ACCOUNT2", "ACCOUNT3", "ACCOUNT4", "CARD2"]
     assert programs["is_owner"].tolist() == [True, False, False, False, False]
-    assert programs.loc["CARD2", "domain"] == "CARD" and aggregate.facts["domain"] == "ACCOUNT"
+    assert programs.loc["CARD2", "domain"] == "Card" and aggregate.facts["domain"] == "Account"
     assert (len(aggregate.tables["fields"]), len(aggregate.tables["uses"])) == (8, 14)
     assert domain.tables["programs"]["program"].tolist() == list(programs.index[:4])
     flows = domain.tables["used_by_others"][["domain", "kind", "aggregate"]]
-    assert flows.to_numpy().tolist() == [["CARD", "read", "ACCOUNT"]]
+    assert flows.to_numpy().tolist() == [["Card", "read", "ACCOUNT"]]
 
 
 def test_a_program_and_a_paragraph(stored):
     program = only(stored, "CARD2")
-    assert (program.facts["domain"], program.facts["paragraphs"]) == ("CARD", 4)
+    assert (program.facts["domain"], program.facts["paragraphs"]) == ("Card", 4)
     assert set(program.tables["aggregates"]["aggregate"]) == {"ACCOUNT", "CARD"}
     for name in ("CARD2:CHECK", "check"):
         paragraph = only(stored, name)
