@@ -1,98 +1,136 @@
-"""Filling in the report's template."""
+"""The report as one file: the templates, filled in, with the script and the tables inside.
 
-import math
-from collections.abc import Iterator
-from importlib import resources
+Python decides all words, orders and layouts. The script only fills a view's template from the
+tables, pages its lists, and searches.
+"""
+
 from typing import Any
 
 import jinja2
+import pandas as pd
 from markupsafe import Markup
 
-from factorscore.display import readings, wording
+from factorscore.display import wording
 from factorscore.display.changes import compared
-from factorscore.display.report import charts
-from factorscore.display.report.factors import CLONE, Selection, select_factors
-from factorscore.display.wording import counted
-from factorscore.insight.naming import HUB, SHARED_RECORD
+from factorscore.display.readings import readings
+from factorscore.display.report import verdict
+from factorscore.display.report.addresses import address
+from factorscore.display.report.assets import load_assets
+from factorscore.display.report.data.catalogue import PAGES, Catalogue
+from factorscore.display.report.data.factors import listed_factors
+from factorscore.display.report.data.findings import Findings
+from factorscore.display.report.data.packing import pack
+from factorscore.display.report.data.runs import numbered_runs
+from factorscore.display.report.pictures.context_map import BOX, context_map
+from factorscore.display.report.pictures.lines import history_charts, sweep_parts
+from factorscore.display.report.pictures.scatter import scatter
+from factorscore.display.report.terms import TERMS
+from factorscore.display.text import printable
 from factorscore.monitoring.comparison import Comparison
+from factorscore.monitoring.watch import Card
 from factorscore.results.result import Result
+from factorscore.results.tables import whole_table
 from factorscore.scores.base import Section
-from factorscore.scores.registry import scores_in
+from factorscore.scores.measures.outliers import FIELDS_NAMED
+from factorscore.scores.registry import SCORES
 
-STRONG_AUC, FAIR_AUC = 0.85, 0.7
+PRINTED_ROWS = 1000  # of any one list
+PRINTED_IN_DETAIL = 100  # aggregates
 
 
 def render_report(
-    result: Result, card: dict[str, Any], sweep: dict[str, Any] | None, map_method: str = "pca"
+    result: Result, card: Card, sweep: dict[str, Any] | None, map_method: str = "pca"
 ) -> str:
     """`card` is the stored scorecard. A sweep of other input is left out."""
-    selection = select_factors(result)
-    sweep = sweep if sweep and sweep["fingerprint"] == result.fingerprint else None
-    comparison = card["comparison"] and Comparison(**card["comparison"])
-    figures = {
-        "grid": charts.record_grid(selection),
-        "map": charts.factor_map(result, selection, map_method),
-        "sweep": sweep and charts.sweep_curves(sweep),
+    found, factors = Findings.of(result), listed_factors(result)
+    catalogue = Catalogue.of(result, card, found, factors)
+    is_own_sweep = sweep is not None and sweep["fingerprint"] == result.fingerprint
+    environment = _environment()
+    environment.globals |= _words(result, card, found, factors) | _embedded(catalogue)
+    # A list's column is a path into its table, or a macro.
+    environment.tests["in_table"] = lambda path, table: callable(path) or catalogue.has(table, path)
+    environment.globals |= {
+        "result": result,
+        "card": card,
+        "found": found,
+        "comparison": card["comparison"] and Comparison(**card["comparison"]),
+        "outliers": _rows(result, "outliers"),
+        "decisions": _rows(result, "decisions"),
+        "context_map": found and context_map(found),
+        "scatter": scatter(result, found, factors, map_method),
+        "history": history_charts(numbered_runs(card)),
+        "sweep": list(sweep_parts(sweep, result)) if sweep and is_own_sweep else [],
     }
+    return environment.get_template("report.html").render()
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        finalize=_harmless,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"shown": wording.shown, "counted": counted}
-    return environment.get_template("report.html").render(
-        result=result,
-        card=card,
-        verdict=list(_verdict(result, selection)),
-        selection=selection,
-        outliers=result.outliers.to_dict("records") if "outliers" in result.tables else [],
-        sweep=sweep,
-        comparison=comparison,
-        charts={name: figure for name, figure in figures.items() if figure},
-        wording=wording,
-        readings=readings.readings,
-        compared=compared,
-        main_scores=scores_in(Section.MAIN),
-        plotly=Markup(
-            resources.files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
-        ),
-    )
-
-
-def _verdict(result: Result, selection: Selection) -> Iterator[str]:
-    records, totals = selection.section(SHARED_RECORD), selection.totals
-    if records:
-        titles = list(dict.fromkeys(card["record"] for card in records))
-        yield f"The programs share {counted(totals[SHARED_RECORD], 'record')}, led by {', '.join(titles[:4])}."
-    elif selection.cards:
-        yield "No record was found that programs share: each factor lies in one program, or in nearly all."
-    yield _trust(result)
-    others = [counted(totals[HUB], "hub") + " that most programs touch"] * bool(totals[HUB])
-    others += [counted(totals[CLONE], "factor") + " copied from program to program"] * bool(
-        totals[CLONE]
-    )
-    if others:
-        yield f"Set apart from the records: {', and '.join(others)}."
-
-
-def _trust(result: Result) -> str:
-    scored = [
-        (round_.auc, number)
-        for number, round_ in enumerate(result.rounds, 1)
-        if not math.isnan(round_.auc)
-    ]
-    if not scored:
-        return "No round has a held-out AUC, so nothing here has been checked against unseen uses."
-    trust = {
-        STRONG_AUC: "can be trusted",
-        FAIR_AUC: "is a fair guide",
-        readings.CHANCE: "is a weak guide",
-        0: "is no better than chance",
+    environment.filters |= {
+        "shown": wording.shown,
+        "counted": wording.counted,
+        "moment": verdict.moment,
     }
-    clauses = [
-        f"round {n} {next(words for least, words in trust.items() if auc >= least)} (AUC {auc:.2f})"
-        for auc, n in scored
-    ]
-    return f"On uses hidden from the fit, {'; '.join(clauses)}."
+    environment.globals |= {
+        "address": address,
+        "compared": compared,
+        "readings": readings,
+        "margin_of": verdict.margin_of,
+        "score_of": verdict.score_of,
+        "wording": wording,
+        "BOX": BOX,
+        "FIELDS_NAMED": FIELDS_NAMED,
+        "PRINTED_ROWS": PRINTED_ROWS,
+        "PRINTED_IN_DETAIL": PRINTED_IN_DETAIL,
+        "SCORES": SCORES,
+        "Section": Section,
+        "TERMS": TERMS,
+    }
+    return environment
+
+
+def _harmless(value: object) -> object:
+    """Escaping stops tags, but not the characters that reverse a line or hide in it."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _words(
+    result: Result, card: Card, found: Findings | None, factors: pd.DataFrame
+) -> dict[str, Any]:
+    status, corpus = verdict.status_of(card), verdict.corpus_name(result)
+    return {
+        "status": status,
+        "corpus": corpus,
+        "title": verdict.title_of(status, corpus),
+        "findings": list(verdict.findings_of(result, found, factors)),
+        "trust": list(verdict.trust_of(result, found)),
+        "no_aggregates": verdict.why_no_aggregates(result, found),
+    }
+
+
+def _embedded(catalogue: Catalogue) -> dict[str, Any]:
+    packed = pack(catalogue.tables)
+    manifest = {
+        "tables": packed.schema,
+        "pages": {name: page._asdict() for name, page in PAGES.items() if name in packed.schema},
+        "searched": [source._asdict() for source in catalogue.searched()],
+    }
+    return {
+        "assets": load_assets(),
+        "manifest": manifest,
+        "blobs": {name: Markup(blob) for name, blob in packed.blobs.items()},  # base 64
+        "has": catalogue.has,
+        "size": catalogue.size,
+        "left_out": catalogue.left_out,
+    }
+
+
+def _rows(result: Result, name: str) -> list[dict[str, Any]]:
+    return whole_table(result.tables, name, "result").to_pylist() if name in result.tables else []

@@ -1,0 +1,1 @@
+"""The tables that the page carries, and that its lists and search read."""

@@ -1,0 +1,113 @@
+"""The page's columns. Each is an array of integers, so the page can sort and scan any alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
+
+from factorscore.display.text import printable
+from factorscore.io import names
+
+NONE = -1  # in any column: there is no value
+ACCESS = ["read", "write", "store"]  # weakest first
+
+Texts = pa.Array | pa.ChunkedArray | pd.Series | Sequence[str | None]
+
+
+class Column(NamedTuple):
+    """Counts; or places in `words`, which are in the order to sort by; or rows of `table`."""
+
+    values: np.ndarray
+    words: list[str] | None = None
+    table: str | None = None
+
+
+Table = dict[str, Column]
+Tables = dict[str, Table]
+
+
+def counts(values: ArrayLike) -> Column:
+    return Column(pd.Series(values).fillna(NONE).to_numpy(np.int32))
+
+
+def rows_of(table: str, rows: ArrayLike) -> Column:
+    return Column(counts(rows).values, table=table)
+
+
+def words(texts: Texts) -> Column:
+    column = coded(texts)
+    order = names.name_order(column.dictionary)
+    return worded(codes(column, names.ranks(order)), column.dictionary.take(order))
+
+
+def worded(values: np.ndarray, dictionary: pa.Array) -> Column:
+    """Of names that are in order already."""
+    texts = dictionary.to_numpy(zero_copy_only=False).tolist()
+    is_plain = all(map(str.isprintable, texts))
+    return Column(values, texts if is_plain else [printable(text) for text in texts])
+
+
+def flagged(flags: ArrayLike, word: str) -> Column:
+    """A word where the flag is true, and nothing elsewhere."""
+    is_set = pd.Series(flags, dtype="boolean").fillna(False).to_numpy(bool)
+    return Column(np.where(is_set, 0, NONE), [word])
+
+
+def figures(values: ArrayLike, decimals: int = 2) -> Column:
+    places, distinct = pd.factorize(np.round(np.asarray(values, float), decimals), sort=True)
+    return Column(places, [f"{value:.{decimals}f}" for value in distinct])
+
+
+def access_levels(texts: Texts) -> np.ndarray:
+    return places_in(names.texts(ACCESS), texts).astype(np.int8)
+
+
+def access(texts: Texts) -> Column:
+    return Column(access_levels(texts), ACCESS)
+
+
+def taken(table: Table, rows: np.ndarray) -> Table:
+    return {name: column._replace(values=column.values[rows]) for name, column in table.items()}
+
+
+def tally(rows: np.ndarray, size: int) -> Column:
+    """How often each row of a table of this size is named."""
+    return Column(np.bincount(rows[rows != NONE], minlength=size))
+
+
+def coded(texts: Texts) -> pa.DictionaryArray:
+    """Texts of any kind as one coded array, with each name in its dictionary once."""
+    if not isinstance(texts, pa.Array | pa.ChunkedArray):
+        texts = pa.array(texts, names.TEXT, from_pandas=True)
+    if not pa.types.is_dictionary(texts.type):
+        texts = pc.dictionary_encode(texts.cast(names.TEXT))
+    column = names.contiguous(texts).cast(names.CODED)
+    distinct = pc.unique(column.dictionary).drop_null()
+    if len(distinct) == len(column.dictionary):
+        return column
+    places = pc.index_in(column.dictionary, distinct)
+    return pa.DictionaryArray.from_arrays(places.take(column.indices), distinct)
+
+
+def codes(column: pa.DictionaryArray, of_name: np.ndarray) -> np.ndarray:
+    """For each row, the number that `of_name` gives its place in the dictionary."""
+    return followed(of_name, column.indices.fill_null(NONE).to_numpy())
+
+
+def followed(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`values[rows]`, but NONE where the row is."""
+    return np.append(values, np.array(NONE, values.dtype))[rows]
+
+
+def places_in(known: pa.Array, texts: Texts) -> np.ndarray:
+    column = coded(texts)
+    return codes(column, pc.index_in(column.dictionary, known).fill_null(NONE).to_numpy())
+
+
+def places_among(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The place of each wanted number among distinct keys."""
+    return pd.Index(keys).get_indexer(wanted).astype(np.int32)
