@@ -231,11 +231,11 @@ def test_a_result_of_format_version_1(read, cli, tmp_path):
     [
         ({"rounds": [(999, 1)]}, "no round has a factor"),
         ({"model": "word2vec", "rounds": [(4, 4)]}, "are not groups of fields"),
-        ({"model": "pca", "rounds": [(4, 6)]}, "are not groups of fields"),
+        ({"model": "pca", "rounds": [(4, 6)]}, "No aggregate could be tested"),
     ],
     ids=["empty", "word2vec", "pca"],
 )
-def test_a_result_without_aggregates(read, cli, bank, tmp_path, options, words):
+def test_a_result_without_trusted_aggregates(read, cli, bank, tmp_path, options, words):
     fs.score(bank, out=tmp_path, **options)
     assert cli("report", tmp_path, "--method", "mds")[0] == 0
     reader = read(tmp_path)
