@@ -13,6 +13,7 @@ from factorscore.insight.decisions import Decisions
 
 ALL = [(2, "all")]
 TABLES = ["aggregates", "aggregate_fields", "aggregate_uses", "aggregate_programs"]
+FITTED = ["trust", "stability", "auc", "hidden", "domain"]
 RECORDS = {"ACCOUNT", "CUSTOMER", "CARD", "TRANSACTION", "LOAN"}
 
 
@@ -110,10 +111,12 @@ def test_structs_that_share_common_names_stay_apart():
     for number in range(12):
         for program in "PQ":
             rows += uses(f"{program}{number}", f"s{number}", f"dev lock flags own{number}")
+    for twin in ("s12", "s13"):
+        rows += [row for p in "PQ" for row in uses(p + twin[1:], twin, "same rare member names")]
     usage = usage_of(rows)
     classes = usage[["field"]].assign(**{"class": usage["field"].str.split(":").str[1]})
     result = fs.score(fs.read_corpus(usage, classes), ALL)
-    assert users(result) == {f"s{n}": {f"P{n}", f"Q{n}"} for n in range(12)}
+    assert users(result) == {f"s{n}": {f"P{n}", f"Q{n}"} for n in range(14)}
     assert result.rounds[0].factor_table["clone_group"].isna().all()
 
 
@@ -198,23 +201,32 @@ def test_other_models_say_what_they_cannot_give(bank):
     assert not signed.aggregates["trust"].any()
 
 
-def test_the_tables_do_not_depend_on_blocks_order_or_workers(place):
+def scored_estate(step=1, **options):
     usage, classes = small_estate()
     usage["access"] = np.array(["read", "write", "store"])[usage["field"].str.len() % 3]
-    whole = fs.score(fs.read_corpus(usage, classes), [(4, 6)])
-    result = fs.score(fs.read_corpus(usage[::-1], classes[::-1], **place), [(4, 6)])
+    return fs.score(fs.read_corpus(usage[::step], classes[::step], **options), [(4, 6)])
+
+
+def test_the_tables_are_the_same_on_a_cluster(cluster):
+    here = scored_estate(block_entries=3000)
+    there = scored_estate(block_entries=3000, client=cluster.client)
+    assert here.aggregates["trust"].any()
+    for table in [*TABLES, "aggregate_factors", "columns", "uses", "program_sizes"]:
+        pd.testing.assert_frame_equal(there.table(table).to_pandas(), here.table(table).to_pandas())
+
+
+def test_only_the_factors_evidence_depends_on_the_blocks():
+    whole, cut = scored_estate(), scored_estate(step=-1, block_entries=600)
     assert len(whole.aggregates) > 3
 
     def by_name(result, table):
         names = result.aggregates.set_index("aggregate")["name"]
         frame = getattr(result, table).assign(aggregate=lambda rows: rows["aggregate"].map(names))
-        frame = frame.drop(
-            columns=["trust", "stability", "auc", "hidden", "domain"], errors="ignore"
-        )
+        frame = frame[frame.columns.difference(FITTED, sort=False)]
         return frame.sort_values(list(frame.columns[:3]), ignore_index=True)
 
     for table in TABLES:
-        pd.testing.assert_frame_equal(by_name(result, table), by_name(whole, table))
+        pd.testing.assert_frame_equal(by_name(cut, table), by_name(whole, table))
 
 
 FIELDS = st.tuples(st.sampled_from(["R.", "S.", ""]), st.sampled_from(["a", "b", "c", "FILLER"]))

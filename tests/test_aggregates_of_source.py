@@ -1,5 +1,8 @@
 """Aggregates of extracted COBOL, whose layout and links are known."""
 
+import shutil
+
+import pandas as pd
 import pytest
 from cobol.cobol_trees import real_tree
 from test_aggregates import ALL, data, kinds, programs_of, users
@@ -54,6 +57,19 @@ def test_loads_are_reads_and_overlays_have_their_own_users(extracted, block_entr
     assert users(result)["RQ-CAR"] == {"KEEPER", "VIEWER"}
     assert users(result)["RQ-HOME"] == {"CHANGER", "PASSER"}
     assert kinds(result)["data"] == {"ORDER-REC"} and "PRINT-LINE" in kinds(result)["plumbing"]
+
+
+@pytest.mark.parametrize("table", ["layout", "links"])
+@pytest.mark.parametrize("is_foreign", [False, True])
+def test_a_missing_or_foreign_side_table_is_done_without(extracted, tmp_path, table, is_foreign):
+    shutil.copytree(
+        extracted, corpus := tmp_path / "corpus", ignore=shutil.ignore_patterns(f"{table}.*")
+    )
+    if is_foreign:
+        pd.DataFrame({"program": ["KEEPER"], "x": [1]}).to_parquet(corpus / f"{table}.parquet")
+    result = fs.score(corpus, ALL)
+    assert set(programs_of(result, "ORDER-REC").query("is_owner").index) == {"KEEPER"}
+    assert "ORDER-REC" in kinds(result)["data"]
 
 
 def score_tree(name, folder):

@@ -146,16 +146,12 @@ def _sizes(programs: pd.DataFrame, data: pd.DataFrame, counts: Counts) -> pd.Dat
 
 def _overruled(table: pd.DataFrame, rulings: Rulings) -> pd.DataFrame:
     """With the kinds that the architect's entries give."""
-    verdict = ["kind", "evidence"]
-    in_service = [
-        at for at, domain in rulings.pinned.items() if domain.casefold() != APART[UTILITIES]
-    ]
+    utilities = APART[UTILITIES]
+    in_service = [at for at, domain in rulings.pinned.items() if domain.casefold() != utilities]
     promoted = table.index.isin(in_service) & (table["kind"] == PLUMBING)
-    table.loc[promoted, verdict] = [DATA, "A config entry pins it to a domain."]
-    table.loc[table.index.isin(rulings.dismissed), verdict] = [
-        DISMISSED,
-        "A config entry dismisses it.",
-    ]
+    dismissed = table.index.isin(rulings.dismissed)
+    table.loc[promoted, ["kind", "evidence"]] = [DATA, "A config entry pins it to a domain."]
+    table.loc[dismissed, ["kind", "evidence"]] = [DISMISSED, "A config entry dismisses it."]
     return table
 
 

@@ -29,7 +29,7 @@ ALIKE = 0.7  # of a record's names, by weight, that the one it joins must have
 FAINTLY_ALIKE = 0.3  # and the other way round, since a program may use a part only
 LEAST_HOSTS = 3  # host variables tie a group to a table, as do half its names
 AGREED = 1 / 3  # of the copies of a name with no record must lie in one group
-MANY_COPIES = 8
+MANY_COPIES = 8  # among so many true copies, few names would occur just once
 
 
 @dataclass(frozen=True)
@@ -147,20 +147,32 @@ def _join_by_rare_names(
     if not named.any():
         return group
     has = totals(group[named], name[named], shapes.copies[named])
-    # Equal lists of names count once, so that a record's many copies do not make its names common.
-    hashes = np.zeros(count_of(group), np.uint64)
-    np.add.at(hashes, has.row, mix(has.col.astype(np.uint64), salt("name")))
-    copies = np.zeros(len(hashes))
-    np.maximum.at(copies, has.row, has.data)
-    kind = numbered(hashes)
-    kind = heaviest_first(kind, copies + np.bincount(has.row, minlength=len(kind)) / (has.nnz + 1))
+    is_type = np.bincount(group, _has_typed_record(shapes)) > 0
+    kind = _kinds_of_lists(has, is_type)
     names = totals(kind[has.row], has.col, has.data)
-    is_classed = np.bincount(kind[group], shapes.is_joined) > 0
-    joining, target = _alike(names, is_classed)
+    joining, target = _alike(names, np.bincount(kind[group], shapes.is_joined) > 0)
+    may_join = np.bincount(kind, is_type)[joining] == 0  # two types are two things, however alike
+    merged = linked(count_of(kind), joining[may_join], target[may_join])
     is_telling = np.bincount(names.row, _is_rare(names), count_of(kind)) >= LEAST_RARE_NAMES
-    merged = linked(count_of(kind), joining, target)
     alone = len(kind) + np.arange(len(kind))
     return numbered(np.where(is_telling[kind], merged[kind], alone))[group]
+
+
+def _kinds_of_lists(has: sp.coo_array, is_type: np.ndarray) -> np.ndarray:
+    """Number the groups' lists of names: types first, then by copies, then by length.
+
+    Equal lists get one number, so that a record's many copies do not make its names common.
+    """
+    count = len(is_type)
+    hashes = np.where(is_type, np.arange(count), 0).astype(np.uint64)
+    np.add.at(hashes, has.row, mix(has.col.astype(np.uint64), salt("name")))
+    kind = numbered(hashes)
+    copies = np.zeros(count)
+    np.maximum.at(copies, has.row, has.data)
+    length = np.zeros(count_of(kind))
+    length[kind] = np.bincount(has.row, minlength=count)
+    order = np.lexsort([-length, -np.bincount(kind, copies), -np.bincount(kind, is_type)])
+    return np.argsort(order)[kind]
 
 
 def _is_rare(names: sp.coo_array) -> np.ndarray:

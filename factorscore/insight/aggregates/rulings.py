@@ -69,7 +69,7 @@ def rule(decisions: Decisions, found: list[tuple[str, int]], count: int) -> Ruli
 
 def _subjects(entry: Entry, matches: Matches, rulings: Rulings) -> list[int]:
     """The aggregate of each of an entry's fields; or none, with the fault noted."""
-    subjects = []
+    subjects: list[int] = []
     for name in entry.fields:
         aggregates = {int(rulings.merged[found]) for found in matches.get(name, ())} - {0}
         if len(aggregates) != 1:
