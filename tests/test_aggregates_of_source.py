@@ -59,17 +59,26 @@ def test_loads_are_reads_and_overlays_have_their_own_users(extracted, block_entr
     assert kinds(result)["data"] == {"ORDER-REC"} and "PRINT-LINE" in kinds(result)["plumbing"]
 
 
+def copy_without(extracted, table, folder):
+    shutil.copytree(extracted, folder / "corpus", ignore=shutil.ignore_patterns(f"{table}.*"))
+    return folder / "corpus"
+
+
 @pytest.mark.parametrize("table", ["layout", "links"])
-@pytest.mark.parametrize("is_foreign", [False, True])
-def test_a_missing_or_foreign_side_table_is_done_without(extracted, tmp_path, table, is_foreign):
-    shutil.copytree(
-        extracted, corpus := tmp_path / "corpus", ignore=shutil.ignore_patterns(f"{table}.*")
-    )
-    if is_foreign:
-        pd.DataFrame({"program": ["KEEPER"], "x": [1]}).to_parquet(corpus / f"{table}.parquet")
-    result = fs.score(corpus, ALL)
+def test_owners_and_data_need_no_side_table(extracted, tmp_path, table):
+    result = fs.score(copy_without(extracted, table, tmp_path), ALL)
     assert set(programs_of(result, "ORDER-REC").query("is_owner").index) == {"KEEPER"}
     assert "ORDER-REC" in kinds(result)["data"]
+
+
+def test_a_layout_may_lack_columns_but_not_its_fields(extracted, tmp_path):
+    corpus = copy_without(extracted, "layout", tmp_path)
+    layout = pd.read_parquet(extracted / "layout.parquet")
+    layout[["program", "field"]].to_parquet(corpus / "layout.parquet")
+    assert "ORDER-REC" in kinds(fs.score(corpus, ALL))["data"]
+    layout[["program"]].to_parquet(corpus / "layout.parquet")
+    with pytest.raises(fs.InputError, match="needs the columns program and field"):
+        fs.score(corpus, ALL)
 
 
 def score_tree(name, folder):

@@ -255,8 +255,9 @@ def _is_concept(shapes: Shapes, group: np.ndarray, name: np.ndarray) -> np.ndarr
     uses = np.bincount(group, copies, count)
     is_classed = 2 * np.bincount(group, copies * shapes.is_joined[named], count) >= uses
     # Work areas whose fields are all called F1, F2, … have names that mostly lie elsewhere.
-    own = has.data**2 / np.bincount(has.col, has.data)[has.col]
-    has_own_names = 2 * np.bincount(has.row, own, count) > uses
+    # The mean is geometric, so that a long area's rare last names do not outweigh its first ones.
+    own = np.log2(has.data / np.bincount(has.col, has.data)[has.col])
+    has_own_names = np.bincount(has.row, has.data * own, count) > -uses
     # And where every program has a FLAGS area of its own making, most names occur once.
     is_loose = 2 * np.bincount(has.row, has.data == 1, count) > names
     is_copied = has_own_names & (names >= LEAST_RARE_NAMES)

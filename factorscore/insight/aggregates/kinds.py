@@ -9,7 +9,7 @@ from factorscore.corpus.blocks import Counts
 
 DATA, PLUMBING, DISMISSED = "data", "plumbing", "dismissed"
 KEPT = 1 / 3  # of its fields lie in a file or table
-READ_BACK = 0.5  # of its fields are ever read
+READ_BACK = 0.25  # of its fields are ever read
 SIGHTED = 0.4  # of the programs use stored data, if the corpus shows how data is stored
 LEAST_CROWD = 8  # programs: in a tiny estate, most programs touch any record
 
@@ -43,11 +43,11 @@ def shares_of(data: pd.DataFrame, counts: Counts) -> pd.DataFrame:
 def only_written(data: pd.DataFrame, places: pd.DataFrame, sources: set[str] | None) -> pd.Series:
     """Whether nothing reads each aggregate back: by its files if known, else by its fields."""
     named = data[~data["is_filler"]]
-    read_share = (named["reads"] > 0).groupby(named["aggregate"]).mean()
-    if sources is None:
-        return read_share < READ_BACK
-    read = places[places["dataset"].isin(sources)]["aggregate"]
-    return pd.Series(~read_share.index.isin(read), read_share.index)
+    is_unread = (named["reads"] > 0).groupby(named["aggregate"]).mean() < READ_BACK
+    if sources is not None:
+        filed = places[places["dataset"] != ""]
+        is_unread.update(~filed["dataset"].isin(sources).groupby(filed["aggregate"]).any())
+    return is_unread
 
 
 def kinds_of(table: pd.DataFrame, programs: pd.DataFrame, counts: Counts) -> pd.DataFrame:

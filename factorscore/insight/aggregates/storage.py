@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from factorscore.corpus.corpus import Corpus
 from factorscore.corpus.plan import Plan
+from factorscore.errors import InputError
 from factorscore.io import names
 from factorscore.io.names import codes_of, contiguous
 from factorscore.kernels.hashing import mix
@@ -33,19 +34,27 @@ class Storage(NamedTuple):
 
 def open_storage(corpus: Corpus, plan: Plan) -> PerBlock[Storage] | None:
     """None for a corpus with no layout table."""
-    layout = corpus.side_table("layout", LAYOUT)
+    layout, links = corpus.side_table("layout"), corpus.side_table("links")
     if not layout:
         return None
-    links = corpus.side_table("links", LINKS)
     routed_links = exchange(each(_route, links, LINKS, plan), plan.blocks) if links else []
-    routed_layout = exchange(each(_route, layout, LAYOUT, plan), plan.blocks)
+    routed_layout = exchange(each(_route, each(_checked, layout), LAYOUT, plan), plan.blocks)
     return each(_storage, routed_layout, routed_links)
 
 
-def _route(table: pa.Table, columns: tuple[str, ...], plan: Plan) -> list[pa.Table]:
-    """For each block, the rows of its programs."""
-    if not set(columns) <= set(table.column_names):
-        return [pa.table({})] * plan.blocks
+def _checked(layout: pa.Table) -> pa.Table:
+    if not {"program", "field"} <= set(layout.column_names):
+        raise InputError(
+            "layout.parquet needs the columns program and field, as `factorscore extract` writes "
+            "them. Add them, or move the file out of the corpus folder."
+        )
+    return layout
+
+
+def _route(part: pa.Table, columns: tuple[str, ...], plan: Plan) -> list[pa.Table]:
+    """For each block, the rows of its programs. A column that the table lacks is null."""
+    present = {name: part[name] for name in columns if name in part.column_names}
+    table = pa.table(dict.fromkeys(columns, pa.nulls(len(part))) | present)
     program = _coded(table["program"])
     run = plan.run_of(program.dictionary)[codes_of(program)]
     by_run = [table.take(at) for at in names.positions_by(run, len(plan.widths))]
