@@ -126,6 +126,8 @@ class Network:
         self._switch.ip(
             f"tuntap add {tap} mode tap",
             f"tuntap add {port} mode tap",
+            f"link set dev {tap} txqueuelen 20000",  # or bursts are dropped
+            f"link set dev {port} txqueuelen 20000",
             f"link add name {bridge} type bridge",
             f"link set dev {cable} master {bridge} up",
             f"link set dev {tap} master {bridge} up",
