@@ -28,6 +28,7 @@ from factorscore.runtime.base import Runtime
 # Usage is last, so that a folder that has it is whole.
 TABLES = ("problems", "files", "programs", "links", "joins", "layout", "classes", "usage")
 BATCH_BYTES = 3 * 2**20
+CAUSES_SHOWN = 2
 _NOT_LISTED = "`extract` would keep a table of all the problems."
 
 
@@ -242,14 +243,15 @@ def _failure(audit: Audit, total: int, options: Options, out: Path) -> str:
         return f"{message} {listed}"
     causes = [problem for source in audit.lost for problem in source.facts.problems]
     causes += [problem for problem in audit.problems if problem.kind == Kind.EMPTY_PROGRAM]
-    lines = [f"{len(causes):,} of {counted(total, 'program')} gave nothing:"]
-    lines += [f"  {printable(each.file)}: {printable(each.message, 200)}" for each in causes[:3]]
-    if len(causes) > 3:
-        lines.append(f"  and {len(causes) - 3:,} more.")
+    sentences = [f"{len(causes):,} of {counted(total, 'program')} gave nothing."]
+    for cause in causes[:CAUSES_SHOWN]:
+        sentences.append(f"{cause.file!r}: {printable(cause.message, 200)}")
+    if len(causes) > CAUSES_SHOWN:
+        sentences.append(f"There are {len(causes) - CAUSES_SHOWN:,} more.")
     if any(problem.kind == Kind.MISSING_COPYBOOK for problem in audit.problems):
-        lines.append("Add the folders of missing copybooks with `copybooks`.")
-    lines.append(f"To go on without them, narrow `only` or raise `max_empty`. {listed}")
-    return "\n".join(lines)
+        sentences.append("Add the folders of missing copybooks with `copybooks`.")
+    sentences.append("To go on without these programs, narrow `only` or raise `max_empty`.")
+    return " ".join([*sentences, listed])
 
 
 def _listed(out: Path) -> str:

@@ -7,7 +7,7 @@ DATA = """01 R. 05 A PIC 9. 88 IS-SET VALUE 1. 05 B PIC 9. 05 C PIC 9. 05 D PIC 
 01 T. 05 E PIC 9 OCCURS 3 INDEXED BY I."""
 FILE = {
     "select": "SELECT F ASSIGN TO UT-S-MASTER RECORD KEY K FILE STATUS D.",
-    "files": "FD F. 01 REC. 05 K PIC X. 05 V PIC X.",
+    "files": "FD F BLOCK CONTAINS 1 RECORDING MODE F. 01 REC. 05 K PIC X. 05 V PIC X.",
 }
 
 
@@ -77,7 +77,8 @@ def test_add_corresponding_pairs_only_numbers(tmp_path):
 
 
 def test_a_screen_stands_for_its_data(tmp_path):
-    screen = "SCREEN SECTION. 01 S. 05 LINE 1 COL 2 PIC 9 FROM A. 05 PIC 9 USING B."
+    screen = """SCREEN SECTION. 01 S. 05 LINE 1 COL 2 PIC 9 FOREGROUND-COLOR 2 BLINK FROM A.
+    05 PIC 9 USING B."""
     used = accesses(extract(tmp_path, {"P": program("P", f"{DATA} {screen}", "ACCEPT S.")}))
     assert (used["A"], used["B"]) == ("read", "write")
 

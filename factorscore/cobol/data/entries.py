@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from factorscore.cobol.caches import remembered
 from factorscore.cobol.data.pictures import USAGES
-from factorscore.cobol.reserved import RESERVED
+from factorscore.cobol.reserved import BUILT_IN, RESERVED
 from factorscore.cobol.source.text import LITERAL, QUOTES, WORD, is_number
 
 Name = tuple[str, ...]  # a data name, then its qualifiers
@@ -127,7 +127,10 @@ class _Reader:
         if not token or token in _STARTERS or self.peek(1) == "SECTION":
             return True
         if len(token) <= 2 and is_number(token) and int(token) in _LEVELS:
-            return self.peek(1) == "FILLER" or is_name(self.peek(1))
+            name = self.peek(1)
+            if name in BUILT_IN:  # as in FOREGROUND-COLOR 2 HIGHLIGHT
+                return self.peek(2) in ("PIC", "PICTURE")
+            return name == "FILLER" or is_name(name)
         return token.endswith("END-EXEC")
 
     def rest(self) -> frozenset[str]:

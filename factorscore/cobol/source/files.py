@@ -47,7 +47,8 @@ _PROGRAM_START = re.compile(
     r"\s*(?:ID\s|IDENTIFICATION|PROGRAM-ID|FUNCTION-ID|CBL\b|PROCESS\b|COPY\s|REPLACE\s|>>|\$|\?)"
 )
 _COPYBOOK_LINE = re.compile(
-    r"^ ?(?:\d\d? \S+(?: ?\.(?:$| \d)| (?:PIC|PICTURE|VALUES?|REDEFINES|OCCURS|USAGE|COMP|BINARY)\b)"
+    r"^ ?(?:\d\d? \S+(?: ?\.(?:$| \d)"
+    r"| (?:PIC|PICTURE|VALUES?|REDEFINES|OCCURS|USAGE|COMP|BINARY)\b)"
     r"|[FS]D \S+|SELECT \S+\s+ASSIGN|EXEC (?:SQL|CICS|DLI)\b|MOVE \S+\s+TO |PERFORM \S+$"
     r"|COPY \S+ ?\.$|END-IF\b|\S+ SECTION ?\.)",
     re.MULTILINE,
