@@ -9,15 +9,33 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscore.kernels.jit import helper, inlined, kernel
-from factorscore.kernels.nmf import Row, Step, descend, empty_rows, new_row, trimmed, with_room
+from factorscore.kernels.nmf import Row, descend, empty_rows, new_row, trimmed, with_room
 from factorscore.kernels.rows import Rows
+
+
+class SparseStep(NamedTuple):
+    """A loading below its factor's floor times its row's scale becomes zero."""
+
+    floor: np.ndarray
+    scale: np.ndarray
+    most: int  # loadings in a row
+    # For each row, how fully it counts what two factors both explain. Below 1 this acts as a ridge
+    # that shrinks no lone factor: similar factors share the row, instead of one taking all.
+    overlap: np.ndarray
 
 
 class HashedGram(NamedTuple):
     """A Gram matrix in which any cell is found at once."""
 
     diagonal: np.ndarray
-    cells: Rows  # each row is a hash table, whose size is a power of two, of 1 + column: value
+    cells: Rows  # the others. Each row is a hash table of 1 + column: value, of a size 2ⁿ
+
+
+class _Others(NamedTuple):
+    """The Gram matrix off its diagonal, as one row counts it."""
+
+    cells: Rows
+    overlap: float
 
 
 class _Candidates(NamedTuple):
@@ -28,8 +46,7 @@ class _Candidates(NamedTuple):
 
 
 @kernel
-def hash_gram(G: Rows, overlap: float) -> HashedGram:
-    """G, with all but its diagonal multiplied by `overlap`."""
+def hash_gram(G: Rows) -> HashedGram:
     k = len(G.indptr) - 1
     indptr, diagonal = np.zeros(k + 1, np.uint32), np.zeros(k, np.float32)
     for t in range(k):
@@ -40,21 +57,22 @@ def hash_gram(G: Rows, overlap: float) -> HashedGram:
     cells = Rows(indptr, np.zeros(indptr[k], np.uint32), np.zeros(indptr[k], np.float32))
     for t in range(k):
         for p in range(G.indptr[t], G.indptr[t + 1]):
-            s, slot = G.indices[p], _slot(cells, t, G.indices[p])
-            cells.indices[slot], cells.data[slot] = s + 1, G.data[p] * overlap
-            if s == t:
-                cells.data[slot] = diagonal[t] = G.data[p]
+            if G.indices[p] == t:
+                diagonal[t] = G.data[p]
+            else:
+                slot = _slot(cells, t, G.indices[p])
+                cells.indices[slot], cells.data[slot] = G.indices[p] + 1, G.data[p]
     return HashedGram(diagonal, cells)
 
 
 @kernel
-def update(X: Rows, F: Rows, G: HashedGram, A: Rows, step: Step, most: int) -> tuple[Rows, float]:
-    """As `nmf.update`, but a row keeps at most so many loadings."""
-    k, height = len(G.diagonal), len(A.indptr) - 1
+def update(X: Rows, F: Rows, G: HashedGram, A: Rows, step: SparseStep) -> tuple[Rows, float]:
+    """As `nmf.update`, with exact steps."""
+    k, height, most = len(G.diagonal), len(A.indptr) - 1, step.most
     skipped = len(X.indptr) - 1 - height
     whole, row, gram = new_row(k), new_row(most), np.zeros((most, most), np.float32)
     for t in range(k):
-        whole.rate[t] = step.relaxation / G.diagonal[t] if G.diagonal[t] > 0 else 0
+        whole.rate[t] = 1 / G.diagonal[t] if G.diagonal[t] > 0 else 0
         whole.floor[t] = step.floor[t]
         whole.least_gradient[t] = step.floor[t] / whole.rate[t] if G.diagonal[t] > 0 else np.inf
     found = _Candidates(np.empty(k + 1, np.uint32), np.empty(k + 1, np.float32))
@@ -66,15 +84,16 @@ def update(X: Rows, F: Rows, G: HashedGram, A: Rows, step: Step, most: int) -> t
             for p in range(A.indptr[r], A.indptr[r + 1]):
                 whole.a[A.indices[p]] = A.data[p]
             count = gather(X, F, skipped + r, whole.g, found.factors)
-            count = _keep_promising(whole, step.scale[r], found, count)
+            scale, others = step.scale[r], _Others(G.cells, step.overlap[r])
+            count = _keep_promising(whole, scale, G.diagonal, found, count)
             for p in range(A.indptr[r], A.indptr[r + 1]):
-                count = _explain(whole, step.scale[r], G.cells, A.indices[p], found, count)
+                count = _explain(whole, scale, others, A.indices[p], found, count)
             if count > most:
                 count = _keep_best(whole, found, count, best)
-            _narrow(whole, G.cells, found, count, row, gram)
+            _narrow(whole, others, found, count, row, gram)
             for p in range(A.indptr[r], A.indptr[r + 1]):
-                _withdraw(whole, G.cells, A.indices[p], found, count, row)
-            slack += descend(row, gram, count, step.scale[r], out, r)
+                _withdraw(whole, others, A.indices[p], found, count, row)
+            slack += descend(row, gram, count, scale, out, r)
             for p in range(out.indptr[r], out.indptr[r + 1]):
                 out.indices[p] = found.factors[out.indices[p]]
             r += 1
@@ -124,6 +143,11 @@ def _slot(cells: Rows, t: int, s: int) -> int:
 
 
 @inlined
+def _between(G: _Others, t: int, s: int) -> float:
+    return G.overlap * G.cells.data[_slot(G.cells, t, s)]
+
+
+@inlined
 def gather(X: Rows, F: Rows, r: int, g: np.ndarray, factors: np.ndarray) -> int:
     """Add row r of X F to g, which is zero, and list the factors that it touches."""
     count = np.uint64(0)
@@ -139,24 +163,27 @@ def gather(X: Rows, F: Rows, r: int, g: np.ndarray, factors: np.ndarray) -> int:
 
 
 @inlined
-def _keep_promising(whole: Row, scale: float, found: _Candidates, count: int) -> int:
+def _keep_promising(
+    whole: Row, scale: float, diagonal: np.ndarray, found: _Candidates, count: int
+) -> int:
     """Drop the factors that could not pass their floor even alone. Leaves `whole.g` zero."""
     kept = np.uint64(0)
     for i in range(count):
         t = found.factors[i]
-        found.factors[kept], found.gradient[kept] = t, whole.g[t]
+        found.factors[kept] = t
+        found.gradient[kept] = whole.g[t] - whole.a[t] * diagonal[t]
         kept += np.uint64(whole.g[t] > whole.least_gradient[t] * scale)
         whole.g[t] = 0
     return np.int64(kept)
 
 
 @inlined
-def _explain(whole: Row, scale: float, G: Rows, t: int, found: _Candidates, count: int) -> int:
-    """Take what the row's loading on t explains from the gradient. Most candidates fall away."""
+def _explain(whole: Row, scale: float, G: _Others, t: int, found: _Candidates, count: int) -> int:
+    """Take what the row's loading on t explains from the others' gradient. Most fall away."""
     kept, loading = np.uint64(0), whole.a[t]
     for i in range(count):
         s = found.factors[i]
-        gradient = found.gradient[i] - loading * G.data[_slot(G, t, s)]
+        gradient = found.gradient[i] - loading * _between(G, t, s)
         found.factors[kept], found.gradient[kept] = s, gradient
         kept += np.uint64((gradient > whole.least_gradient[s] * scale) | (whole.a[s] > 0))
     return np.int64(kept)
@@ -194,7 +221,7 @@ def _move_up(found: _Candidates, place: int) -> None:
 
 @inlined
 def _narrow(
-    whole: Row, G: Rows, found: _Candidates, count: int, row: Row, gram: np.ndarray
+    whole: Row, G: _Others, found: _Candidates, count: int, row: Row, gram: np.ndarray
 ) -> None:
     """Sort the candidates, and move their loadings from `whole` to a small problem of their own."""
     for i in range(1, count):
@@ -208,14 +235,15 @@ def _narrow(
         row.a[i], row.g[i], row.rate[i] = whole.a[t], found.gradient[i], whole.rate[t]
         row.floor[i], row.least_gradient[i] = whole.floor[t], whole.least_gradient[t]
         whole.a[t] = 0
-        for j in range(i + 1):
-            gram[i, j] = gram[j, i] = G.data[_slot(G, t, found.factors[j])]
+        gram[i, i] = 1 / whole.rate[t]
+        for j in range(i):
+            gram[i, j] = gram[j, i] = _between(G, t, found.factors[j])
 
 
 @inlined
-def _withdraw(whole: Row, G: Rows, t: int, found: _Candidates, count: int, row: Row) -> None:
+def _withdraw(whole: Row, G: _Others, t: int, found: _Candidates, count: int, row: Row) -> None:
     """An old loading that `_narrow` left behind becomes zero, and explains nothing any more."""
     if whole.a[t] > 0:
         for i in range(count):
-            row.g[i] += whole.a[t] * G.data[_slot(G, t, found.factors[i])]
+            row.g[i] += whole.a[t] * _between(G, t, found.factors[i])
         whole.a[t] = 0

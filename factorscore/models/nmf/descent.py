@@ -17,7 +17,7 @@ from factorscore.models.fits import Factors, Peaks, Summary
 from factorscore.models.linalg.problem import Problem
 from factorscore.models.nmf.reseeding import Seed, Surplus, find_seeds, find_surplus, mapped, seeded
 from factorscore.models.nmf.schedule import COARSE_GAIN, Schedule
-from factorscore.models.nmf.sweeps import DenseSweeps, Gram, Sweeps
+from factorscore.models.nmf.sweeps import AnyStep, DenseSweeps, Gram, Sweeps
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage, StageFrom
 from factorscore.runtime.sums import Largest, add
@@ -48,13 +48,21 @@ class Descent(Sized):
     peaks: Peaks
     W_gram: Gram | None = None  # not known before the first iteration
     sweeps: Sweeps = field(default_factory=DenseSweeps)
-    shared_scale: np.ndarray | None = None  # of each shared column, if they are weighted
 
     @property
     def k(self) -> int:
         return self.H_gram.shape[0]
 
-    def step(self, peaks: np.ndarray, scale: np.ndarray) -> Step:
+    def W_step(self, state: Iterate) -> AnyStep:
+        return self._step(self.peaks.W, state.problem.rows.scale)
+
+    def private_step(self, state: Iterate) -> AnyStep:
+        return self._step(self.peaks.H, state.problem.private_scale)
+
+    def shared_step(self) -> AnyStep:
+        return self._step(self.peaks.H, np.ones(self.shared_H.shape[0], np.float32))
+
+    def _step(self, peaks: np.ndarray, scale: np.ndarray) -> Step:
         return Step(peaks * np.float32(self.schedule.floor), scale, self.schedule.relaxation)
 
     def accepted(self, state: Iterate) -> Loadings:
@@ -69,8 +77,7 @@ class Descent(Sized):
 
     def next_W(self, state: Iterate) -> Rows:
         problem, W, H = state.problem, self.accepted(state).W, self.block_H(state)
-        step = self.step(self.peaks.W, problem.rows.scale)
-        W, _ = self.sweeps.update(problem.X, problem.XT, H, self.H_gram, W, step)
+        W, _ = self.sweeps.update(problem.X, problem.XT, H, self.H_gram, W, self.W_step(state))
         return W
 
     def next_stage(self) -> StageFrom[Iterate]:
@@ -172,15 +179,13 @@ def _after_W(descent: Descent, total: WProducts, shared_H: sp.csr_array) -> Stag
     if total.XtW is not None:
         # With the identity for X and Xᵀ W for W, the blocks' kernel updates the shared rows too.
         identity = Rows.of(sp.eye_array(total.XtW.shape[0], dtype=np.float32, format="csr"))
-        scale = identity.data if descent.shared_scale is None else descent.shared_scale
-        step = descent.step(descent.peaks.H, scale)
-        XtW, H = Rows.of(total.XtW), Rows.of(shared_H)
+        XtW, H, step = Rows.of(total.XtW), Rows.of(shared_H), descent.shared_step()
         H, slack = descent.sweeps.update(identity, identity, XtW, total.gram, H, step)
         shared_H, products = H.matrix(descent.k), _H_products(descent, H, step, slack)
     return _UpdateH(descent, total.gram, total.peaks.value, shared_H, products)
 
 
-def _H_products(descent: Descent, H: Rows, step: Step, slack: float) -> HProducts:
+def _H_products(descent: Descent, H: Rows, step: AnyStep, slack: float) -> HProducts:
     gram, peaks = descent.sweeps.gram_and_peaks(H, step.scale, descent.k)
     return HProducts(gram, Largest(peaks), slack)
 
@@ -195,7 +200,7 @@ class _UpdateH(Stage[Iterate, Iterate, HProducts]):
 
     def work(self, state: Iterate) -> tuple[Iterate, HProducts]:
         descent, problem, (W, H) = self.descent, state.problem, state.latest
-        step = descent.step(descent.peaks.H, problem.private_scale)
+        step = descent.private_step(state)
         H, slack = descent.sweeps.update(problem.XT, problem.X, W, self.W_gram, H, step)
         return replace(state, latest=Loadings(W, H)), _H_products(descent, H, step, slack)
 

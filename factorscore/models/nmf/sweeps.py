@@ -7,15 +7,16 @@ import numpy as np
 import scipy.sparse as sp
 
 from factorscore.kernels import nmf, sparse_nmf
-from factorscore.kernels.nmf import Step
 from factorscore.kernels.rows import Rows
 
-Gram: TypeAlias = Any  # k × k: dense or sparse, as the sweeps that made it
+# Each is of the kind that suits the sweeps.
+Gram: TypeAlias = Any  # a k × k array, or a sparse one
+AnyStep: TypeAlias = Any  # a Step, or a SparseStep
 
 
 class Sweeps(Protocol):
     def update(
-        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: Step
+        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: AnyStep
     ) -> tuple[Rows, float]:
         """A after one sweep towards X ≈ A Fᵀ, given G = FᵀF; and ⟨A, X F − A G⟩."""
 
@@ -26,13 +27,13 @@ class Sweeps(Protocol):
         """X F."""
 
     def squares(self, W_gram: Gram, H_gram: Gram) -> float:
-        """‖W H‖², as the loss counts it."""
+        """‖W H‖²."""
 
 
 @dataclass(frozen=True)
 class DenseSweeps:
     def update(
-        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: Step
+        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: AnyStep
     ) -> tuple[Rows, float]:
         return nmf.update(X, XT, F, G.astype(np.float32), A, step)
 
@@ -48,16 +49,10 @@ class DenseSweeps:
 
 @dataclass(frozen=True)
 class SparseSweeps:
-    most: int  # loadings in a row of W, or on a column
-    # How fully the loss counts what two factors both explain. Below 1 it acts as a ridge that
-    # shrinks no lone factor, so similar factors share a paragraph instead of one taking all.
-    overlap: float = 1.0
-
     def update(
-        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: Step
+        self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: AnyStep
     ) -> tuple[Rows, float]:
-        hashed = sparse_nmf.hash_gram(Rows.of(G), self.overlap)
-        return sparse_nmf.update(X, F, hashed, A, step, self.most)
+        return sparse_nmf.update(X, F, sparse_nmf.hash_gram(Rows.of(G)), A, step)
 
     def gram_and_peaks(self, A: Rows, scale: np.ndarray, k: int) -> tuple[Gram, np.ndarray]:
         return sparse_gram(A.matrix(k)), sparse_nmf.largest_loadings(A, scale, k)
@@ -66,9 +61,7 @@ class SparseSweeps:
         return sparse_nmf.times(X, F, k)
 
     def squares(self, W_gram: Gram, H_gram: Gram) -> float:
-        products = W_gram.multiply(H_gram)
-        total, alone = products.data.sum(dtype=float), products.diagonal().sum(dtype=float)
-        return float(alone + self.overlap * (total - alone))
+        return float(W_gram.multiply(H_gram).data.sum(dtype=float))
 
 
 def sparse_gram(A: sp.csr_array, B: sp.csr_array | None = None) -> sp.csr_array:

@@ -5,24 +5,37 @@ A fit is some waves, a polish and a softening. Each is a short run of the usual 
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
 
 from factorscore.models.nmf.schedule import Schedule, gains_little
-from factorscore.models.nmf.sweeps import SparseSweeps
 
 MOST_WAVES = 5
-LEAST_WAVE_GAIN = 0.005  # of the explained sum of squares
-WAVE_ITERATIONS, POLISH_ITERATIONS, SOFT_ITERATIONS = 3, 2, 1
+LEAST_WAVE_GAIN = 0.002  # of the explained sum of squares, in two waves
+WAVE_ITERATIONS, POLISH_ITERATIONS = 3, 2
 # Growth keeps only large loadings, and few of them, which is fast and keeps factors apart.
-FLOOR, MOST_LOADINGS = 0.05, 8
+FLOOR, MOST_LOADINGS = 0.08, 6
 # The softening lets a paragraph resemble many factors a little, which ranks unseen uses better.
-SOFT_FLOOR, SOFT_MOST_LOADINGS = 5e-3, 128
-SOFTNESS = 1.0  # times the unexplained share: an exact fit stays exact
+SOFT_FLOOR, SOFT_ROW_LOADINGS, SOFT_COLUMN_LOADINGS = 0.01, 16, 128
+# Its ridge is the unexplained share of the matrix, so that an exact fit stays exact, times this
+# multiple of this power of a row's or column's uses. A short paragraph says least about itself.
+ROW_RIDGE, ROW_RIDGE_POWER = 50.0, -1.5
+COLUMN_RIDGE, COLUMN_RIDGE_POWER = 0.4, 0.3
 
 
 class Part(Enum):
     WAVE = auto()
     POLISH = auto()
     SOFTENING = auto()
+    END = auto()  # W once more, so that paragraphs get the factors whose fields have just spread
+
+
+class Limits(NamedTuple):
+    """As in `SparseStep`."""
+
+    most: int
+    overlap: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -32,32 +45,38 @@ class Plan:
     squares: float  # of the weighted matrix
     part: Part = Part.WAVE
     iterations: int = 0  # of the parts before this one
-    explained: tuple[float, ...] = ()  # after each of those
+    explained: tuple[float, ...] = ()  # after each wave, and after the polish
 
     def after(self, schedule: Schedule) -> "Plan":
         """The plan for the part that follows this one, which ran so."""
+        plan = replace(self, iterations=self.iterations + schedule.iterations)
+        if self.part == Part.SOFTENING:
+            return replace(plan, part=Part.END)
         explained = (*self.explained, schedule.explained[-1])
-        plan = replace(self, iterations=self.iterations + schedule.iterations, explained=explained)
-        if self.part != Part.WAVE:
+        plan = replace(plan, explained=explained)
+        if self.part == Part.POLISH:
             return replace(plan, part=Part.SOFTENING)
-        if len(explained) >= MOST_WAVES or gains_little(explained, LEAST_WAVE_GAIN, window=1):
+        if len(explained) >= MOST_WAVES or gains_little(explained, LEAST_WAVE_GAIN, window=2):
             return replace(plan, part=Part.POLISH)
         return plan
 
     def schedule(self) -> Schedule:
-        iterations = {
-            Part.WAVE: WAVE_ITERATIONS,
-            Part.POLISH: POLISH_ITERATIONS,
-            Part.SOFTENING: SOFT_ITERATIONS,
-        }[self.part]
+        iterations = {Part.WAVE: WAVE_ITERATIONS, Part.POLISH: POLISH_ITERATIONS}.get(self.part, 1)
         floor = SOFT_FLOOR if self.part == Part.SOFTENING and self.ranks_cells else FLOOR
         return Schedule(min(iterations, self.max_iter - self.iterations), floor, fine_from=0)
 
-    def sweeps(self) -> SparseSweeps:
-        if self.part != Part.SOFTENING:
-            return SparseSweeps(MOST_LOADINGS)
+    def row_limits(self, uses: np.ndarray) -> Limits:
+        ridge = ROW_RIDGE * uses.clip(1) ** ROW_RIDGE_POWER if self.part == Part.END else 0 * uses
+        return self._limits(SOFT_ROW_LOADINGS, ridge)
+
+    def column_limits(self, uses: np.ndarray) -> Limits:
+        return self._limits(SOFT_COLUMN_LOADINGS, COLUMN_RIDGE * uses**COLUMN_RIDGE_POWER)
+
+    def _limits(self, most: int, ridge: np.ndarray) -> Limits:
+        if self.part in (Part.WAVE, Part.POLISH):
+            return Limits(MOST_LOADINGS, np.ones(len(ridge), np.float32))
         unexplained = max(1 - self.explained[-1] / self.squares, 0)
-        return SparseSweeps(SOFT_MOST_LOADINGS, overlap=1 / (1 + SOFTNESS * unexplained))
+        return Limits(most, (1 / (1 + unexplained * ridge)).astype(np.float32))
 
     def status(self) -> str:
         return f"wave {len(self.explained) + 1}" if self.part == Part.WAVE else "polishing"

@@ -13,8 +13,8 @@ from factorscore.kernels.growth import likeness_to_stronger, power_sums
 from factorscore.kernels.rows import Rows, row_of_each
 from factorscore.models.nmf.sweeps import sparse_gram
 
-PRICE = 0.75  # of a paragraph or a field, in uses explained
-LEAST_MEMBERS = 1.35  # on each side: one paragraph, or one field, is no group
+PRICE = 0.65  # of a paragraph or a field, in uses explained
+LEAST_MEMBERS = 1.3  # on each side: one paragraph, or one field, is no group
 
 
 class Side(NamedTuple):

@@ -18,8 +18,8 @@ from factorscore.models.nmf.growth.noise import ANY_COLUMN, only_seeds
 from factorscore.models.views import View
 from factorscore.runtime.sizes import Sized
 
-COLUMN_POWER = -0.4  # of the number of its paragraphs
-ROW_POWER = -0.35  # of the sum of its columns' weights
+COLUMN_POWER = -0.45  # of the number of its paragraphs
+ROW_POWER = -0.25  # of the sum of its columns' weights
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Ground(Sized):
 
     paragraphs: np.ndarray  # that each row stands for
     columns: np.ndarray  # that each column stands for
+    row_uses: np.ndarray  # of each of those paragraphs
+    column_uses: np.ndarray  # of each of those columns, in all blocks once they are weighted
     only_seed: np.ndarray  # of each row: see `noise`
     tie_break: np.ndarray  # of each column, from its name
     tried: np.ndarray  # the columns that have seeded a factor
@@ -52,9 +54,13 @@ def bare_state(block: Block, view: View) -> Growing:
     only_seed[row_group[seeds >= 0]] = column_group[seeds[seeds >= 0]]
     tie_break = np.zeros(problem.XT.height)
     np.maximum.at(tie_break, column_group, uniform(layout.column_hash))
+    paragraphs = np.bincount(row_group, minlength=problem.X.height).astype(np.float32)
+    columns = np.bincount(column_group, minlength=problem.XT.height).astype(np.float32)
     ground = Ground(
-        paragraphs=np.bincount(row_group, minlength=problem.X.height).astype(np.float32),
-        columns=np.bincount(column_group, minlength=problem.XT.height).astype(np.float32),
+        paragraphs=paragraphs,
+        columns=columns,
+        row_uses=_pattern(problem) @ columns,
+        column_uses=_pattern(problem).T @ paragraphs,
         only_seed=only_seed,
         tie_break=tie_break,
         tried=np.zeros(problem.XT.height, bool),
@@ -67,11 +73,6 @@ def _no_loadings(height: int) -> Rows:
     return Rows.of(sp.csr_array((height, 0), dtype=np.float32))
 
 
-def column_users(state: Growing) -> np.ndarray:
-    """How many of the block's paragraphs use each column."""
-    return _pattern(state.problem).T @ state.ground.paragraphs
-
-
 def column_weights(users: np.ndarray) -> np.ndarray:
     return users.clip(1) ** np.float32(COLUMN_POWER)
 
@@ -81,7 +82,8 @@ def weighted(state: Growing, users: np.ndarray) -> Growing:
     weights = column_weights(users)
     lengths = _pattern(state.problem) @ (weights * state.ground.columns)
     row_weights = np.where(lengths > 0, lengths, 1) ** np.float32(ROW_POWER)
-    return replace(state, problem=state.problem.scaled(np.sqrt(row_weights), np.sqrt(weights)))
+    problem = state.problem.scaled(np.sqrt(row_weights), np.sqrt(weights))
+    return replace(state, problem=problem, ground=replace(state.ground, column_uses=users))
 
 
 def _pattern(problem: Problem) -> sp.csr_array:

@@ -15,6 +15,7 @@ import scipy.sparse as sp
 from factorscore.corpus.blocks import Block, select_columns
 from factorscore.kernels.growth import count_votes
 from factorscore.kernels.rows import Rows, ones_at
+from factorscore.kernels.sparse_nmf import SparseStep
 from factorscore.models.fits import Peaks, Summary
 from factorscore.models.nmf.descent import Descent, FinishNmf, Iterate, UpdateW, WProducts
 from factorscore.models.nmf.growth.plan import Part, Plan
@@ -23,10 +24,10 @@ from factorscore.models.nmf.growth.seeding import Demand, demand_of, residual_of
 from factorscore.models.nmf.growth.state import (
     Growing,
     bare_state,
-    column_users,
     column_weights,
     weighted,
 )
+from factorscore.models.nmf.sweeps import SparseSweeps
 from factorscore.models.views import View
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage, StageFrom
@@ -38,10 +39,29 @@ class _Growth(Descent):
     """A descent that is one part of a plan."""
 
     plan: Plan
-    shared_scale: np.ndarray
+    shared_uses: np.ndarray
+
+    @property
+    def shared_scale(self) -> np.ndarray:
+        return np.sqrt(column_weights(self.shared_uses))
+
+    def W_step(self, state: Growing) -> SparseStep:  # type: ignore[override]
+        limits = self.plan.row_limits(state.ground.row_uses)
+        return SparseStep(self._floor(self.peaks.W), state.problem.rows.scale, *limits)
+
+    def private_step(self, state: Growing) -> SparseStep:  # type: ignore[override]
+        limits = self.plan.column_limits(state.ground.column_uses[state.problem.shared :])
+        return SparseStep(self._floor(self.peaks.H), state.problem.private_scale, *limits)
+
+    def shared_step(self) -> SparseStep:
+        limits = self.plan.column_limits(self.shared_uses)
+        return SparseStep(self._floor(self.peaks.H), self.shared_scale, *limits)
+
+    def _floor(self, peaks: np.ndarray) -> np.ndarray:
+        return peaks * np.float32(self.schedule.floor)
 
     def starting(self, plan: Plan) -> "_Growth":
-        return replace(self, plan=plan, schedule=plan.schedule(), sweeps=plan.sweeps())
+        return replace(self, plan=plan, schedule=plan.schedule())
 
     def with_factors(self, shared_H: sp.csr_array, peaks: Peaks) -> "_Growth":
         """With other factors. HᵀH is then unknown, so H must be updated first."""
@@ -53,7 +73,7 @@ class _Growth(Descent):
         if self.plan.part == Part.WAVE:
             return _Measure(self)
         if self.plan.part == Part.SOFTENING:
-            return _FinishWithW(Summary(plan.iterations), self)
+            return _FinishWithW(Summary(plan.iterations), replace(self, plan=plan))
         if plan.iterations >= plan.max_iter:
             return FinishNmf(Summary(plan.iterations, converged=False), self)
         undo = replace(plan.schedule(), rejected=self.schedule.rejected)
@@ -65,8 +85,6 @@ class _Growth(Descent):
 
 @dataclass(frozen=True)
 class _FinishWithW(FinishNmf):
-    """Fit W once more, so that each paragraph gets the factors whose fields have just spread."""
-
     def last_W(self, state: Iterate) -> Rows:
         return self.descent.next_W(state)
 
@@ -88,7 +106,7 @@ class Start(Stage[Block, Growing, SomeRows]):
 
     def work(self, state: Block) -> tuple[Growing, SomeRows]:
         growing = bare_state(state, self.view)
-        return growing, _on_shared(growing, column_users(growing))
+        return growing, _on_shared(growing, growing.ground.column_uses)
 
     def advance(self, total: SomeRows) -> StageFrom[Growing]:
         return _Weigh(self, total)
@@ -100,20 +118,20 @@ class _Weigh(Stage[Growing, Growing, float]):
     shared_users: SomeRows
 
     def work(self, state: Growing) -> tuple[Growing, float]:
-        state = weighted(state, _with_totals(state, column_users(state), self.shared_users))
+        state = weighted(state, _with_totals(state, state.ground.column_uses, self.shared_users))
         return state, float(np.square(state.problem.X.data).sum(dtype=float))
 
     def advance(self, total: float) -> StageFrom[Growing]:
         plan = Plan(self.start.max_iter, self.start.view.ranks_cells, squares=total)
-        scale = np.ones(self.start.shared_columns, np.float32)
-        scale[self.shared_users.numbers] = np.sqrt(column_weights(self.shared_users.values))
+        uses = np.zeros(self.start.shared_columns, np.float32)
+        uses[self.shared_users.numbers] = self.shared_users.values
         growth = _Growth(
             schedule=plan.schedule(),
-            shared_H=sp.csr_array((len(scale), 0), dtype=np.float32),
+            shared_H=sp.csr_array((len(uses), 0), dtype=np.float32),
             H_gram=sp.csr_array((0, 0), dtype=np.float32),
             peaks=Peaks(np.zeros(0, np.float32), np.zeros(0, np.float32)),
-            sweeps=plan.sweeps(),
-            shared_scale=scale,
+            sweeps=SparseSweeps(),
+            shared_uses=uses,
             plan=plan,
         )
         return _Survey(growth)
