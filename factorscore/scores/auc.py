@@ -5,12 +5,14 @@ import numpy as np
 from factorscore.kernels.factors import leading_factors
 from factorscore.kernels.rows import Rows, product_at
 from factorscore.models.base import Ability
-from factorscore.models.fits import Factors
+from factorscore.models.fits import Factors, Peaks
 from factorscore.runtime.graph import each
 from factorscore.scores.base import Score, Section, Source
 from factorscore.scores.fitted import FittedRound, once
 from factorscore.scores.measures.holdout import NO_PARTNER, Probe, held_out
 from factorscore.scores.measures.ranking import Auc, merged_auc
+
+MEMBER = 0.25  # of a factor's largest loading
 
 
 @once
@@ -20,24 +22,29 @@ def _auc(fitted: FittedRound) -> Auc:
 
 
 def _by_factor(fitted: FittedRound) -> dict[str, np.ndarray]:
-    """Each hidden entry falls to the factor that explains most of it in the round's own fit.
+    """A hidden entry falls to the factor that explains most of it in the round's own fit.
 
+    Only a factor with its paragraph and its field as members can take it.
     A factor's AUC is how often the refit, which never saw them, ranks those above their partners.
     """
     if Ability.NON_NEGATIVE not in fitted.model.abilities:
         return {}
     scored = held_out(fitted)
-    parts = each(_count_wins, scored.probes, fitted.fit.factors, scored.refit.factors)
+    floor = fitted.peaks.times(MEMBER)
+    parts = each(_count_wins, scored.probes, fitted.fit.factors, scored.refit.factors, floor)
     hidden, wins = fitted.runtime.total(parts)
     return {"hidden": hidden, "auc": np.where(hidden > 0, wins / hidden.clip(1), np.nan)}
 
 
-def _count_wins(probe: Probe, fit: Factors, refit: Factors) -> tuple[np.ndarray, np.ndarray]:
+def _count_wins(
+    probe: Probe, fit: Factors, refit: Factors, floor: Peaks
+) -> tuple[np.ndarray, np.ndarray]:
     row, column, k = probe.partners.row, probe.hidden.column[probe.has_partner], fit.W.shape[1]
     hidden = product_at(refit.W, refit.H, row, column).astype(np.float32)
     partner = product_at(refit.W, refit.H, *probe.partners).astype(np.float32)
     wins = (hidden > partner) + (hidden == partner) / 2
-    factor = leading_factors(Rows.of(fit.W), Rows.of(fit.H), row, column)
+    members = fit.above(floor)
+    factor = leading_factors(Rows.of(members.W), Rows.of(members.H), row, column)
     found = factor >= 0
     return np.bincount(factor[found], minlength=k), np.bincount(factor[found], wins[found], k)
 

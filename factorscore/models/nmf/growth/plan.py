@@ -1,6 +1,6 @@
 """What the merge knows of a growing fit, and how each part of it descends.
 
-A fit is some waves, a polish and a softening. Each is a short run of the usual NMF iteration.
+Each part is a short run of the usual NMF iteration.
 """
 
 from dataclasses import dataclass, replace
@@ -11,22 +11,24 @@ import numpy as np
 
 from factorscore.models.nmf.schedule import Schedule, gains_little
 
-MOST_WAVES = 5
-LEAST_WAVE_GAIN = 0.002  # of the explained sum of squares, in two waves
-WAVE_ITERATIONS, POLISH_ITERATIONS = 3, 2
+MOST_WAVES = 8
+LEAST_WAVE_GAIN = 0.02  # of the explained sum of squares, in two waves
+ITERATIONS = 3  # of a wave, and of the polish. Each begins with H, since W is as pruning left it.
 # Growth keeps only large loadings, and few of them, which is fast and keeps factors apart.
-FLOOR, MOST_LOADINGS = 0.08, 6
+FLOOR, MOST_LOADINGS = 0.15, 5
 # The softening lets a paragraph resemble many factors a little, which ranks unseen uses better.
 SOFT_FLOOR, SOFT_ROW_LOADINGS, SOFT_COLUMN_LOADINGS = 0.01, 16, 128
+SAMPLE_FLOOR = 0.05  # of a refit whose cells are not ranked: smaller loadings hardly move a cosine
 # Its ridge is the unexplained share of the matrix, so that an exact fit stays exact, times this
 # multiple of this power of a row's or column's uses. A short paragraph says least about itself.
 ROW_RIDGE, ROW_RIDGE_POWER = 50.0, -1.5
-COLUMN_RIDGE, COLUMN_RIDGE_POWER = 0.4, 0.3
+COLUMN_RIDGE, COLUMN_RIDGE_POWER = 0.25, 0.4
 
 
 class Part(Enum):
-    WAVE = auto()
-    POLISH = auto()
+    WAVE = auto()  # new factors are seeded, all are fitted, and some are pruned
+    POLISH = auto()  # the same with no seeds, to prune those that only looked useful at first
+    MENDING = auto()  # the remaining factors take over the fields of the pruned
     SOFTENING = auto()
     END = auto()  # W once more, so that paragraphs get the factors whose fields have just spread
 
@@ -45,7 +47,7 @@ class Plan:
     squares: float  # of the weighted matrix
     part: Part = Part.WAVE
     iterations: int = 0  # of the parts before this one
-    explained: tuple[float, ...] = ()  # after each wave, and after the polish
+    explained: tuple[float, ...] = ()  # after each part, up to the softening
 
     def after(self, schedule: Schedule) -> "Plan":
         """The plan for the part that follows this one, which ran so."""
@@ -55,14 +57,18 @@ class Plan:
         explained = (*self.explained, schedule.explained[-1])
         plan = replace(plan, explained=explained)
         if self.part == Part.POLISH:
+            return replace(plan, part=Part.MENDING)
+        if self.part == Part.MENDING:
             return replace(plan, part=Part.SOFTENING)
         if len(explained) >= MOST_WAVES or gains_little(explained, LEAST_WAVE_GAIN, window=2):
             return replace(plan, part=Part.POLISH)
         return plan
 
     def schedule(self) -> Schedule:
-        iterations = {Part.WAVE: WAVE_ITERATIONS, Part.POLISH: POLISH_ITERATIONS}.get(self.part, 1)
-        floor = SOFT_FLOOR if self.part == Part.SOFTENING and self.ranks_cells else FLOOR
+        iterations = ITERATIONS if self.part in (Part.WAVE, Part.POLISH) else 1
+        floor = FLOOR
+        if self.part == Part.SOFTENING:
+            floor = SOFT_FLOOR if self.ranks_cells else SAMPLE_FLOOR
         return Schedule(min(iterations, self.max_iter - self.iterations), floor, fine_from=0)
 
     def row_limits(self, uses: np.ndarray) -> Limits:
@@ -73,7 +79,7 @@ class Plan:
         return self._limits(SOFT_COLUMN_LOADINGS, COLUMN_RIDGE * uses**COLUMN_RIDGE_POWER)
 
     def _limits(self, most: int, ridge: np.ndarray) -> Limits:
-        if self.part in (Part.WAVE, Part.POLISH):
+        if self.part not in (Part.SOFTENING, Part.END):
             return Limits(MOST_LOADINGS, np.ones(len(ridge), np.float32))
         unexplained = max(1 - self.explained[-1] / self.squares, 0)
         return Limits(most, (1 / (1 + unexplained * ridge)).astype(np.float32))

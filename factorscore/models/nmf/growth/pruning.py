@@ -13,7 +13,9 @@ from factorscore.kernels.growth import likeness_to_stronger, power_sums
 from factorscore.kernels.rows import Rows, row_of_each
 from factorscore.models.nmf.sweeps import sparse_gram
 
-PRICE = 0.65  # of a paragraph or a field, in uses explained
+# The price of a paragraph or a field, in uses explained. Long paragraphs share more fields by
+# chance, so it rises with the uses of a factor's paragraphs, between these points.
+USES, PRICES = (8, 24), (0.65, 0.95)
 LEAST_MEMBERS = 1.3  # on each side: one paragraph, or one field, is no group
 
 
@@ -40,10 +42,19 @@ class Side(NamedTuple):
         return self.squares**2 / self.powers[1].clip(1e-30)
 
 
-def supported(W: Side, H: Side) -> np.ndarray:
-    """Which factors pay their price."""
+def summed_prices(
+    W: sp.csr_array, scale: np.ndarray, count: np.ndarray, uses: np.ndarray
+) -> np.ndarray:
+    """For each factor, its paragraphs' prices times their squared loadings, as in `Side.of`."""
+    prices = np.interp(uses, USES, PRICES).astype(np.float32)
+    return power_sums(Rows.of(W), scale, count * prices, W.shape[1])[0]
+
+
+def supported(W: Side, H: Side, prices: np.ndarray) -> np.ndarray:
+    """Which factors pay their price, given their `summed_prices`."""
     gain = W.squares * H.squares
     rank = np.argsort(np.argsort(-gain, kind="stable"))
     likeness = np.maximum(*(likeness_to_stronger(Rows.of(side.gram), rank) for side in (W, H)))
-    pays = gain * (1 - likeness) >= PRICE * (W.members + H.members)
+    price = prices / W.squares.clip(1e-30)
+    pays = gain * (1 - likeness) >= price * (W.members + H.members)
     return pays & (np.minimum(W.members, H.members) >= LEAST_MEMBERS)

@@ -19,7 +19,7 @@ from factorscore.kernels.sparse_nmf import SparseStep
 from factorscore.models.fits import Peaks, Summary
 from factorscore.models.nmf.descent import Descent, FinishNmf, Iterate, UpdateW, WProducts
 from factorscore.models.nmf.growth.plan import Part, Plan
-from factorscore.models.nmf.growth.pruning import Side, supported
+from factorscore.models.nmf.growth.pruning import Side, summed_prices, supported
 from factorscore.models.nmf.growth.seeding import Demand, demand_of, residual_of
 from factorscore.models.nmf.growth.state import (
     Growing,
@@ -70,14 +70,14 @@ class _Growth(Descent):
 
     def finish(self) -> StageFrom:
         plan = self.plan.after(self.schedule)
-        if self.plan.part == Part.WAVE:
+        if self.plan.part in (Part.WAVE, Part.POLISH):
             return _Measure(self)
         if self.plan.part == Part.SOFTENING:
-            return _FinishWithW(Summary(plan.iterations), replace(self, plan=plan))
+            finish = _FinishWithW if plan.ranks_cells else FinishNmf
+            return finish(Summary(plan.iterations), replace(self, plan=plan))
         if plan.iterations >= plan.max_iter:
             return FinishNmf(Summary(plan.iterations, converged=False), self)
-        undo = replace(plan.schedule(), rejected=self.schedule.rejected)
-        return UpdateW(replace(self.starting(plan), schedule=undo))
+        return UpdateW(self.starting(plan))
 
     def status(self) -> str:
         return f"{self.plan.status()}, {self.k:,} factors"
@@ -237,6 +237,7 @@ class _Plant(_Resume):
 class _Sides(NamedTuple):
     W: Side
     H: Side
+    prices: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -249,13 +250,14 @@ class _Measure(Stage[Growing, Growing, _Sides]):
         sides = _Sides(
             Side.of(W, problem.rows.scale, ground.paragraphs),
             Side.of(H, problem.private_scale, ground.columns[problem.shared :]),
+            summed_prices(W, problem.rows.scale, ground.paragraphs, ground.row_uses),
         )
         return state.with_loadings(W, H), sides
 
     def advance(self, total: _Sides) -> StageFrom[Growing]:
         growth, scale = self.growth, self.growth.shared_scale
         shared = Side.of(growth.shared_H, scale, np.ones_like(scale))
-        kept = supported(total.W, add(total.H, shared))
+        kept = supported(total.W, add(total.H, shared), total.prices)
         peaks = Peaks(growth.peaks.W[kept], growth.peaks.H[kept])
         pruned = growth.with_factors(select_columns(growth.shared_H, kept), peaks)
         return _Prune(pruned.starting(growth.plan.after(growth.schedule)), kept)
