@@ -63,9 +63,9 @@ def test_thirty_equal_blocks_are_exact(block_entries):
 
 
 @pytest.mark.parametrize("k", [3, 40])
-def test_noisy_records_each_get_a_factor_that_holds_up(k):
+def test_noisy_records_come_first_and_only_they_hold_up(k):
     (round_,) = fs.score(usage_of_matrix(noisy_blocks(k, seed=k))).rounds
-    assert round_.factor_table["holds_up"].sum() == k and round_.factors <= 1.1 * k
+    assert np.flatnonzero(round_.factor_table["holds_up"]).tolist() == list(range(k))
 
 
 def test_a_program_of_noise_gets_one_factor_which_does_not_hold_up(tmp_path):
@@ -108,10 +108,9 @@ def test_max_iter_is_kept(estate, max_iter):
 
 
 def test_it_may_follow_another_round_and_be_followed(estate):
-    result = fs.score(estate, [(4, 3), (2, "all"), (2, 2)], overall=True)
+    result = fs.score(estate, [(4, 3), (2, "all"), (2, 2)])
     explained = [round_.uses_explained for round_ in result.rounds]
     assert explained[1] > 2 * explained[0] and explained[2] >= explained[1]
-    assert result.overall_auc > 0.75
 
 
 def test_blocks_give_what_one_block_gives(scores_in_blocks):

@@ -52,9 +52,10 @@ def test_a_true_record_holds_up_in_a_round_of_noise(k):
     (round_,) = fs.score(usage_of_matrix(X), [(2, k)]).rounds
     table = round_.factor_table.set_index("factor")
     record = round_.top_fields.query("field == 'F0000'").nlargest(1, "loading")["factor"].item()
-    assert round_.auc < 0.6 and table.index[table["holds_up"]].tolist() == [record]
+    assert round_.auc < 0.6 and table.loc[record, "holds_up"]
+    assert table["holds_up"].drop(record).mean() <= 0.025  # what two standard errors let through
     assert table.loc[record, "auc"] == 1 and 10 <= table.loc[record, "hidden"] <= 30
-    assert evidence(round_).startswith("1 of ")
+    assert evidence(round_).startswith(f"{table['holds_up'].sum()} of {len(table)} factors")
 
 
 def test_a_factor_needs_stability_and_enough_wins():

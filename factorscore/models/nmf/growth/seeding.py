@@ -48,4 +48,5 @@ def residual_of(state: Growing, W: sp.csr_array, H: sp.csr_array) -> sp.csr_arra
 def demand_of(residual: sp.csr_array, paragraphs: np.ndarray) -> Demand:
     count, width = paragraphs[row_of_each(residual)], residual.shape[1]
     uses = np.bincount(residual.indices, count, width)
-    return Demand(uses, np.bincount(residual.indices, count * residual.data**2, width))
+    squares = np.bincount(residual.indices, count * residual.data**2, width)
+    return Demand(uses.astype(float), squares.astype(float))  # a count of nothing is whole
