@@ -87,11 +87,39 @@ class Comparison(Displayable):
         return not self.alarms
 
     def to_frame(self) -> pd.DataFrame:
-        """The factors that are changed, new or gone."""
+        """The factors that are changed, new or gone.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each, with its `status`, and its `cosine` with the nearest on the other side.
+
+        Examples
+        --------
+        >>> import factorscore as fs
+        >>> fs.generate("planted", "corpus")
+        >>> old, new = fs.score("corpus", [(4, 2)]), fs.score("corpus", [(4, 1)])
+        >>> fs.compare(old, new).to_frame()["status"].tolist()
+        ['gone']
+        """
         return pd.DataFrame(self.factors)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `factorscore compare --json` prints."""
+        """What `factorscore compare --json` prints.
+
+        Returns
+        -------
+        dict
+            The attributes, with None for an undefined score.
+
+        Examples
+        --------
+        >>> import factorscore as fs
+        >>> fs.generate("planted", "corpus")
+        >>> result = fs.score("corpus", [(4, 2)])
+        >>> fs.compare(result, result).to_dict()["counts"]["entries"]
+        [68, 68]
+        """
         return asdict(self)
 
 

@@ -51,5 +51,19 @@ class Profile(Displayable):
     notes: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `factorscore show --json` prints."""
+        """What `factorscore show --json` prints.
+
+        Returns
+        -------
+        dict
+            `subjects` and `notes` in plain values, with each table as a list of rows.
+
+        Examples
+        --------
+        >>> import factorscore as fs
+        >>> fs.generate("planted", "corpus")
+        >>> profile = fs.show(fs.score("corpus", [(4, 2)]), "A", kind="program")
+        >>> profile.to_dict()["subjects"][0]["kind"]
+        'program'
+        """
         return {"subjects": [subject.to_dict() for subject in self.subjects], "notes": self.notes}
