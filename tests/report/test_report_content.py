@@ -252,4 +252,5 @@ def test_carddemo(read, carddemo, tmp_path):
     assert reader.search("EXPORT-TIMESTAMP")[0]["links"] == ["EXPORT-RECORD"]
     assert [hit["name"] for hit in reader.search("COTRN02C")] == ["COTRN02C"]
     reader.go("aggregate", "ACCOUNT-RECORD")
-    assert (len(reader.rows("Fields")), len(reader.rows("Paragraphs"))) == (13, 31)
+    # In the usage table, 29 paragraphs use any of the 13 fields of its copybook.
+    assert (len(reader.rows("Fields")), len(reader.rows("Paragraphs"))) == (13, 29)

@@ -26,6 +26,7 @@ from factorscore.display.report.pictures.lines import history_charts, sweep_part
 from factorscore.display.report.pictures.scatter import scatter
 from factorscore.display.report.terms import TERMS
 from factorscore.display.text import printable
+from factorscore.monitoring import settings
 from factorscore.monitoring.comparison import Comparison
 from factorscore.monitoring.watch import Card
 from factorscore.results.result import Result
@@ -81,6 +82,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "address": address,
         "compared": compared,
+        "describe_settings": settings.describe,
         "readings": readings,
         "margin_of": verdict.margin_of,
         "score_of": verdict.score_of,

@@ -16,6 +16,10 @@ export function makeList(section, rows, drawRow, isPaper) {
   if (isPaper || rows.length <= Number(size)) find(".filter").remove();
   if (!rows.length) return;
   if (isPaper) {
+    // A browser repeats a table's head on each sheet, but not the buttons in it.
+    for (const button of section.querySelectorAll("th button")) {
+      button.replaceWith(button.textContent);
+    }
     const most = Number(find(".cut").dataset.most);
     find("tbody").append(...rows.slice(0, most).map(drawRow));
     find(".cut").hidden = rows.length <= most;

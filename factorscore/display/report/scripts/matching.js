@@ -1,6 +1,6 @@
 // Which names match a query, and how well.
 
-import { columnOf, follow, load, manifest, NONE, sizeOf } from "./tables.js";
+import { columnOf, follow, load, manifest, NONE, rowsWhere, sizeOf } from "./tables.js";
 
 export const EXACT = 0;
 const PREFIX = 1;
@@ -8,6 +8,7 @@ const INSIDE = 2;
 const MISS = 3;
 
 const foldings = new WeakMap();
+const distinctRows = new Map();
 
 /** Letter case, hyphens, underscores and blanks make no difference. */
 export function folded(text) {
@@ -21,10 +22,25 @@ export function foldedWords(words) {
 }
 
 export async function prepareSearch() {
-  for (const { table, column } of manifest.searched) {
-    await load([table]);
-    foldedWords(columnOf(table, column).words);
+  for (const source of manifest.searched) {
+    await load([source.table]);
+    foldedWords(columnOf(source.table, source.column).words);
+    if (!distinctRows.has(source)) distinctRows.set(source, withoutRepeats(source));
   }
+}
+
+/** A class has the same member's name in hundreds of programs, and one of those rows will do. */
+function withoutRepeats(source) {
+  const { values, words } = columnOf(source.table, source.column);
+  const targets = source.target && columnOf(source.table, source.target).values;
+  const lastTarget = new Int32Array(words.length).fill(NONE);
+  const rows = [];
+  for (let row = 0; row < values.length; row++) {
+    const target = targets ? targets[row] : row;
+    if (lastTarget[values[row]] !== target) rows.push(row);
+    lastTarget[values[row]] = target;
+  }
+  return Int32Array.from(rows);
 }
 
 /** A name is matched whole, or from after a dot or a slash: ACCT-ID is exact for REC.ACCT-ID. */
@@ -60,10 +76,13 @@ function rankSource(source, reading, best) {
     ranks[word] = rankOf(names[word], reading.name);
   }
   const targets = source.target && columnOf(source.table, source.target).values;
-  const programs = reading.program !== NONE && columnOf(source.table, source.program).values;
-  for (let row = 0; row < values.length; row++) {
+  const isAnywhere = reading.program === NONE;
+  const rows = isAnywhere
+    ? distinctRows.get(source)
+    : rowsWhere(source.table, source.program, reading.program);
+  for (let place = 0; place < rows.length; place++) {
+    const row = rows[place];
     const rank = ranks[values[row]];
-    if (rank === MISS || (programs && programs[row] !== reading.program)) continue;
     const target = targets ? targets[row] : row;
     if (rank < best[target]) best[target] = rank;
   }
