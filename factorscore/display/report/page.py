@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from factorscore.display import wording
@@ -39,6 +40,22 @@ PRINTED_ROWS = 1000  # of any one list
 PRINTED_IN_DETAIL = 100  # aggregates
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Kept for the life of the process, since compiling is most of a small report's time."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _CompiledTemplates()
+
+
 def render_report(
     result: Result, card: Card, sweep: dict[str, Any] | None, map_method: str = "pca"
 ) -> str:
@@ -68,6 +85,7 @@ def render_report(
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
+        bytecode_cache=_COMPILED,
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_harmless,

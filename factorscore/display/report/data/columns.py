@@ -1,7 +1,7 @@
 """The page's columns. Each is an array of integers, so the page can sort and scan any alike."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from factorscore.io import names
 NONE = -1  # in any column: there is no value
 ACCESS = ["read", "write", "store"]  # weakest first
 
-Texts = pa.Array | pa.ChunkedArray | pd.Series | Sequence[str | None]
+Texts: TypeAlias = pa.Array | pa.ChunkedArray | pd.Series | Sequence[str | None]
 
 
 class Column(NamedTuple):

@@ -44,7 +44,7 @@ def _byte_planes(values: np.ndarray) -> np.ndarray:
 
     Most steps are small, so this compresses to a few bits a row. The sign is the lowest bit.
     """
-    steps = np.diff(values.astype(np.int32), prepend=np.int32(0))
+    steps: np.ndarray = np.diff(values.astype(np.int32), prepend=np.int32(0))
     unsigned = ((steps << 1) ^ (steps >> 31)).astype("<u4")
     width = (int(unsigned.max(initial=0)).bit_length() + 7) // 8
     return unsigned.view(np.uint8).reshape(-1, 4).T[:width]
