@@ -81,7 +81,6 @@ class RunFolder:
         with storing(folder):
             self._write_tables(result, list(dict.fromkeys(chain.from_iterable(tables))))
             card = result.to_dict() | _provenance(result) | judgement.to_dict()
-            card |= {"suggestions": {"exclude": [], "clone_fields": 0}}
             card |= {"command": command, "run": self.run, "tables": tables}
             while True:
                 superseded = folder.scorecard()
