@@ -5,7 +5,7 @@ the blocks.
 """
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -38,8 +38,11 @@ class Iterate(Sized):
     before: Loadings  # to go back to, if the latest iteration is rejected
 
 
+State = TypeVar("State", bound=Iterate)
+
+
 @dataclass(frozen=True)
-class Descent(Sized):
+class Descent(Sized, Generic[State]):
     """All that the merge knows after an accepted iteration."""
 
     schedule: Schedule
@@ -53,10 +56,10 @@ class Descent(Sized):
     def k(self) -> int:
         return self.H_gram.shape[0]
 
-    def W_step(self, state: Iterate) -> AnyStep:
+    def W_step(self, state: State) -> AnyStep:
         return self._step(self.peaks.W, state.problem.rows.scale)
 
-    def private_step(self, state: Iterate) -> AnyStep:
+    def private_step(self, state: State) -> AnyStep:
         return self._step(self.peaks.H, state.problem.private_scale)
 
     def shared_step(self) -> AnyStep:
@@ -65,20 +68,29 @@ class Descent(Sized):
     def _step(self, peaks: np.ndarray, scale: np.ndarray) -> Step:
         return Step(peaks * np.float32(self.schedule.floor), scale, self.schedule.relaxation)
 
-    def accepted(self, state: Iterate) -> Loadings:
+    def accepted(self, state: State) -> Loadings:
         return state.before if self.schedule.rejected else state.latest
 
-    def block_H(self, state: Iterate) -> Rows:
+    def block_H(self, state: State) -> Rows:
         """H on all of a block's columns."""
         private = self.accepted(state).H
         if not state.problem.shared:
             return private
         return Rows.of(self.shared_H[state.problem.shared_ids]).above(private)
 
-    def next_W(self, state: Iterate) -> Rows:
+    def next_W(self, state: State) -> Rows:
         problem, W, H = state.problem, self.accepted(state).W, self.block_H(state)
         W, _ = self.sweeps.update(problem.X, problem.XT, H, self.H_gram, W, self.W_step(state))
         return W
+
+    def W_products(self, problem: Problem, W: Rows) -> "WProducts":
+        k, sweeps = self.k, self.sweeps
+        gram, peaks = sweeps.gram_and_peaks(W, problem.rows.scale, k)
+        if not problem.shared:
+            return WProducts(gram, Largest(peaks), None)
+        XtW = sweeps.times(problem.shared_XT, W, k)
+        XtW = XtW.scattered(problem.shared_ids, self.shared_H.shape[0])
+        return WProducts(gram, Largest(peaks), XtW.matrix(k))
 
     def next_stage(self) -> StageFrom[Iterate]:
         schedule = self.schedule
@@ -117,19 +129,10 @@ class UpdateW(Stage[Iterate, Iterate, WProducts]):
     def work(self, state: Iterate) -> tuple[Iterate, WProducts]:
         before, W = self.descent.accepted(state), self.descent.next_W(state)
         after = replace(state, latest=Loadings(W, before.H), before=before)
-        return after, self.products(state.problem, W)
-
-    def products(self, problem: Problem, W: Rows) -> WProducts:
-        k, sweeps = self.descent.k, self.descent.sweeps
-        gram, peaks = sweeps.gram_and_peaks(W, problem.rows.scale, k)
-        if not problem.shared:
-            return WProducts(gram, Largest(peaks), None)
-        XtW = sweeps.times(problem.shared_XT, W, k)
-        XtW = XtW.scattered(problem.shared_ids, self.descent.shared_H.shape[0])
-        return WProducts(gram, Largest(peaks), XtW.matrix(k))
+        return after, self.descent.W_products(state.problem, W)
 
     def advance(self, total: WProducts) -> StageFrom[Iterate]:
-        return _after_W(self.descent, total, self.descent.shared_H)
+        return after_W(self.descent, total, self.descent.shared_H)
 
     def status(self) -> str:
         return self.descent.status()
@@ -165,15 +168,17 @@ class _Reseed(UpdateW):
         before = self.descent.accepted(state)
         W = seeded(before.W, self.surplus, self.seeds, state.block)
         latest = Loadings(W, mapped(before.H, self.surplus.H_map))
-        return replace(state, latest=latest, before=before), self.products(state.problem, W)
+        return replace(state, latest=latest, before=before), self.descent.W_products(
+            state.problem, W
+        )
 
     def advance(self, total: WProducts) -> StageFrom[Iterate]:
         descent = self.descent
         shared_H = mapped(Rows.of(descent.shared_H), self.surplus.H_map).matrix(descent.k)
-        return _after_W(descent, total, shared_H)
+        return after_W(descent, total, shared_H)
 
 
-def _after_W(descent: Descent, total: WProducts, shared_H: sp.csr_array) -> StageFrom[Iterate]:
+def after_W(descent: Descent, total: WProducts, shared_H: sp.csr_array) -> StageFrom[Iterate]:
     """Update the shared rows of H, and go on to the private ones."""
     products = None
     if total.XtW is not None:

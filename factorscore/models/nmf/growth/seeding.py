@@ -4,12 +4,13 @@ Each paragraph votes for the column, of those that it uses and the factors do no
 most left to explain. A column that wins enough of its own paragraphs seeds a factor on them.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.rows import keep_cells, product_at, row_of_each
+from factorscore.kernels.rows import keep_cells, ones_at, product_at, row_of_each
 from factorscore.models.nmf.growth.noise import ANY_COLUMN
 from factorscore.models.nmf.growth.state import Growing
 
@@ -50,3 +51,17 @@ def demand_of(residual: sp.csr_array, paragraphs: np.ndarray) -> Demand:
     uses = np.bincount(residual.indices, count, width)
     squares = np.bincount(residual.indices, count * residual.data**2, width)
     return Demand(uses.astype(float), squares.astype(float))  # a count of nothing is whole
+
+
+def planted(
+    state: Growing, residual: sp.csr_array, seeds: np.ndarray, factors: np.ndarray, k: int
+) -> Growing:
+    """With k factors in all. Each new one has its seed's residual as its column of W, and no H."""
+    problem, (W, H) = state.problem, state.latest
+    new_W = residual @ ones_at(seeds, factors, (problem.XT.height, k))
+    new_W.sort_indices()
+    new_W.data *= np.repeat(problem.rows.scale, np.diff(new_W.indptr))
+    tried = state.ground.tried.copy()
+    tried[seeds] = True
+    state = state.with_loadings(W.matrix(k) + new_W, H.matrix(k))
+    return replace(state, ground=replace(state.ground, tried=tried))

@@ -6,6 +6,7 @@
 A block decides on its private columns alone. For shared ones, it sends sums to the merge.
 """
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,13 +15,13 @@ import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, select_columns
 from factorscore.kernels.growth import count_votes
-from factorscore.kernels.rows import Rows, ones_at
+from factorscore.kernels.rows import Rows
 from factorscore.kernels.sparse_nmf import SparseStep
 from factorscore.models.fits import Peaks, Summary
-from factorscore.models.nmf.descent import Descent, FinishNmf, Iterate, UpdateW, WProducts
+from factorscore.models.nmf.descent import Descent, FinishNmf, Iterate, UpdateW, WProducts, after_W
 from factorscore.models.nmf.growth.plan import Part, Plan
 from factorscore.models.nmf.growth.pruning import Side, summed_prices, supported
-from factorscore.models.nmf.growth.seeding import Demand, demand_of, residual_of
+from factorscore.models.nmf.growth.seeding import Demand, demand_of, planted, residual_of
 from factorscore.models.nmf.growth.state import (
     Growing,
     bare_state,
@@ -30,12 +31,12 @@ from factorscore.models.nmf.growth.state import (
 from factorscore.models.nmf.sweeps import SparseSweeps
 from factorscore.models.views import View
 from factorscore.runtime.sizes import Sized
-from factorscore.runtime.stages import Stage, StageFrom
+from factorscore.runtime.stages import Stage, StageFrom, State
 from factorscore.runtime.sums import SomeRows, add
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Growth(Descent):
+class _Growth(Descent[Growing]):
     """A descent that is one part of a plan."""
 
     plan: Plan
@@ -45,11 +46,11 @@ class _Growth(Descent):
     def shared_scale(self) -> np.ndarray:
         return np.sqrt(column_weights(self.shared_uses))
 
-    def W_step(self, state: Growing) -> SparseStep:  # type: ignore[override]
+    def W_step(self, state: Growing) -> SparseStep:
         limits = self.plan.row_limits(state.ground.row_uses)
         return SparseStep(self._floor(self.peaks.W), state.problem.rows.scale, *limits)
 
-    def private_step(self, state: Growing) -> SparseStep:  # type: ignore[override]
+    def private_step(self, state: Growing) -> SparseStep:
         limits = self.plan.column_limits(state.ground.column_uses[state.problem.shared :])
         return SparseStep(self._floor(self.peaks.H), state.problem.private_scale, *limits)
 
@@ -142,7 +143,7 @@ class _Surveyed(Sized):
     growing: Growing
     residual: sp.csr_array
     demand: Demand
-    private_seeds: np.ndarray | None = None  # after the vote
+    private_seeds: np.ndarray  # none until the vote
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,8 @@ class _Survey(Stage[Growing, _Surveyed, SomeRows]):
             state, state.latest.W.matrix(k), self.growth.block_H(state).matrix(k)
         )
         demand = demand_of(residual, state.ground.paragraphs)
-        return _Surveyed(state, residual, demand), _on_shared(state, np.column_stack(demand))
+        surveyed = _Surveyed(state, residual, demand, private_seeds=np.zeros(0, int))
+        return surveyed, _on_shared(state, np.column_stack(demand))
 
     def advance(self, total: SomeRows) -> StageFrom[_Surveyed]:
         return _Vote(self.growth, total)
@@ -189,49 +191,56 @@ class _Vote(Stage[_Surveyed, _Surveyed, _Votes]):
         firsts = len(seeds) + np.cumsum([0, *total.private_seeds])
         ones = np.ones(firsts[-1], np.float32)
         peaks = Peaks(np.append(growth.peaks.W, ones), np.append(growth.peaks.H, ones))
-        shared_H = _widened(growth.shared_H, len(peaks.W))
+        shared_H = Rows.of(growth.shared_H).matrix(len(peaks.W))
         return _Plant(growth.with_factors(shared_H, peaks), growth.k, seeds, firsts)
 
     def status(self) -> str:
         return self.growth.status()
 
 
-def _widened(loadings: sp.csr_array, k: int) -> sp.csr_array:
-    return Rows.of(loadings).matrix(k)
+@dataclass(frozen=True)
+class _Begin(Stage[State, Growing, WProducts]):
+    """Begin a descent with an update of H. Subclasses say what W is."""
+
+    growth: _Growth
+
+    @abstractmethod
+    def start(self, state: State) -> Growing: ...
+
+    def work(self, state: State) -> tuple[Growing, WProducts]:
+        growing = self.start(state)
+        return growing, self.growth.W_products(growing.problem, growing.latest.W)
+
+    def advance(self, total: WProducts) -> StageFrom[Iterate]:
+        return after_W(self.growth, total, self.growth.shared_H)
+
+    def status(self) -> str:
+        return self.growth.status()
 
 
 @dataclass(frozen=True)
-class _Resume(UpdateW):
-    """Begin a descent with W as it is."""
-
-    def work(self, state: Growing) -> tuple[Growing, WProducts]:  # type: ignore[override]
-        return state, self.products(state.problem, state.latest.W)
+class _Resume(_Begin[Growing]):
+    def start(self, state: Growing) -> Growing:
+        return state
 
 
 @dataclass(frozen=True)
-class _Plant(_Resume):
-    """A new factor starts with the residual of its seed as its column of W, and no H."""
+class _Plant(_Begin[_Surveyed]):
+    """Number the new factors across the blocks, and start them."""
 
     old: int  # factors
     shared_seeds: np.ndarray  # which have the first new factors
     firsts: np.ndarray  # each block's first new factor
 
-    def work(self, state: _Surveyed) -> tuple[Growing, WProducts]:  # type: ignore[override]
-        growing, k = state.growing, self.descent.k
-        problem, ground, (W, H) = growing.problem, growing.ground, growing.latest
+    def start(self, state: _Surveyed) -> Growing:
+        growing, k = state.growing, self.growth.k
         _, shared, places = np.intersect1d(
-            problem.shared_ids, self.shared_seeds, assume_unique=True, return_indices=True
+            growing.problem.shared_ids, self.shared_seeds, assume_unique=True, return_indices=True
         )
         columns = np.concatenate([shared, state.private_seeds])
         own = self.firsts[growing.block] + np.arange(len(state.private_seeds))
         factors = self.old + np.concatenate([places, own])
-        new_W = state.residual @ ones_at(columns, factors, (problem.XT.height, k))
-        new_W.sort_indices()
-        new_W.data *= np.repeat(problem.rows.scale, np.diff(new_W.indptr))
-        tried = ground.tried.copy()
-        tried[columns] = True
-        planted = growing.with_loadings(W.matrix(k) + new_W, H.matrix(k))
-        return super().work(replace(planted, ground=replace(ground, tried=tried)))
+        return planted(growing, state.residual, columns, factors, k)
 
 
 class _Sides(NamedTuple):
