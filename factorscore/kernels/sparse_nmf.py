@@ -130,7 +130,7 @@ def largest_loadings(A: Rows, scale: np.ndarray, k: int) -> np.ndarray:
 
 
 @inlined
-def _slot(cells: Rows, t: int, s: int) -> int:
+def _slot(cells: Rows, t: int, s: int) -> np.uint64:
     """Where row t has column s, or else the empty place where it would go."""
     first = np.uint64(cells.indptr[t])
     mask = np.uint64(cells.indptr[t + 1] - cells.indptr[t] - 1)
@@ -159,7 +159,7 @@ def gather(X: Rows, F: Rows, r: int, g: np.ndarray, factors: np.ndarray) -> int:
             g[t] = before + x * F.data[p]
             factors[count] = t  # written either way, to spare a branch
             count += np.uint64((before == 0) & (g[t] > 0))
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @inlined
@@ -174,7 +174,7 @@ def _keep_promising(
         found.gradient[kept] = whole.g[t] - whole.a[t] * diagonal[t]
         kept += np.uint64(whole.g[t] > whole.least_gradient[t] * scale)
         whole.g[t] = 0
-    return np.int64(kept)
+    return int(np.int64(kept))
 
 
 @inlined
@@ -186,7 +186,7 @@ def _explain(whole: Row, scale: float, G: _Others, t: int, found: _Candidates, c
         gradient = found.gradient[i] - loading * _between(G, t, s)
         found.factors[kept], found.gradient[kept] = s, gradient
         kept += np.uint64((gradient > whole.least_gradient[s] * scale) | (whole.a[s] > 0))
-    return np.int64(kept)
+    return int(np.int64(kept))
 
 
 @inlined
