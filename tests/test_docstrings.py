@@ -3,12 +3,14 @@
 import doctest
 import inspect
 import re
+import runpy
 
 import pytest
+from manual import ROOT
 
 import factorscore as fs
 
-INTERNAL_METHODS = {"Round.from_dict", "Round.model_can"}
+INTERNAL = runpy.run_path(str(ROOT / "docs/make_reference.py"))["INTERNAL"]
 
 
 def public_objects():
@@ -18,7 +20,7 @@ def public_objects():
         if inspect.isclass(thing):
             for method, function in vars(thing).items():
                 is_ours = inspect.isfunction(function) and not method.startswith("_")
-                if is_ours and f"{name}.{method}" not in INTERNAL_METHODS:
+                if is_ours and method not in INTERNAL:
                     yield f"{name}.{method}", function
 
 

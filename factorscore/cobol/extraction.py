@@ -65,7 +65,7 @@ def extract_for_now(source: str, options: Options, runtime: Runtime) -> Extracti
         if isinstance(error, InputError):
             raise InputError(str(error).replace(_listed(Path(folder)), _NOT_LISTED)) from None
         raise
-    found = replace(found, _where="which `extract` would keep in a table")
+    found = replace(found, _where="listed in the result's table of problems")
     weakref.finalize(found, states.remove, Path(folder))
     return found
 

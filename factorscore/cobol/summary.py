@@ -40,6 +40,15 @@ class Extraction:
         The number of fields in classes, by the reason that they were joined.
     problem_counts : dict
         The number of problems of each kind.
+
+    Examples
+    --------
+    >>> import pathlib
+    >>> import factorscore as fs
+    >>> source = "PROGRAM-ID. PAY. DATA DIVISION. WORKING-STORAGE SECTION. 01 N PIC 9."
+    >>> _ = pathlib.Path("pay.cbl").write_text(source + "\\nPROCEDURE DIVISION. ADD 1 TO N.")
+    >>> fs.extract("pay.cbl", "tables").programs
+    1
     """
 
     source: str
@@ -64,13 +73,46 @@ class Extraction:
         return sum(self.problem_counts.get(kind, 0) for kind in GRAVE)
 
     def table(self, name: str) -> "pd.DataFrame":
-        """Read one of the tables, such as "problems" or "links"."""
+        """Read one of the tables.
+
+        Parameters
+        ----------
+        name : str
+            Such as "usage", "problems" or "links".
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> import pathlib
+        >>> import factorscore as fs
+        >>> source = "PROGRAM-ID. PAY. DATA DIVISION. WORKING-STORAGE SECTION. 01 N PIC 9."
+        >>> _ = pathlib.Path("pay.cbl").write_text(source + "\\nPROCEDURE DIVISION. ADD 1 TO N.")
+        >>> fs.extract("pay.cbl", "tables").table("usage")["access"].tolist()
+        ['write']
+        """
         import pandas as pd
 
         return pd.read_parquet(self.out / f"{name}.parquet")
 
     def to_dict(self) -> dict[str, object]:
-        """The counts, as JSON can hold them."""
+        """The counts, as `factorscore extract --json` prints them.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> import pathlib
+        >>> import factorscore as fs
+        >>> source = "PROGRAM-ID. PAY. DATA DIVISION. WORKING-STORAGE SECTION. 01 N PIC 9."
+        >>> _ = pathlib.Path("pay.cbl").write_text(source + "\\nPROCEDURE DIVISION. ADD 1 TO N.")
+        >>> fs.extract("pay.cbl", "tables").to_dict()["uses"]
+        1
+        """
         public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         return public | {"out": str(self.out)}
 
