@@ -31,7 +31,7 @@ def inventory_tables(
 ) -> dict[str, TableParts]:
     cells = each(open_chunk, blocks.chunks, blocks.layouts)
     sizes = runtime.fetch_all(each(_program_sizes, cells, blocks.labels))
-    return {
+    return _problems(runtime, corpus) | {
         "program_sizes": in_memory(_add_sizes(sizes)),
         "columns": partial(
             by_blocks, runtime, _columns, blocks.layouts, blocks.labels, aggregate_of_column
@@ -39,6 +39,14 @@ def inventory_tables(
         "uses": partial(by_blocks, runtime, _uses, cells, blocks.labels, blocks.access),
         "class_members": partial(_class_members, runtime, corpus),
     }
+
+
+def _problems(runtime: Runtime, corpus: Corpus) -> dict[str, TableParts]:
+    """Those of an extracted corpus, whose own folder may be a temporary one."""
+    parts = corpus.side_table("problems")
+    if parts is None or corpus.side_table("layout") is None:
+        return {}
+    return {"problems": in_memory(pa.concat_tables(runtime.fetch_all(parts)))}
 
 
 def _program_sizes(block: Block, labels: Labels) -> pa.Table:

@@ -96,3 +96,11 @@ def test_the_commands(tmp_path):
     done = run_command("score", tmp_path / "out", "--only", "P*")
     assert done.returncode == 2
     assert "--only applies only when" in done.stderr
+
+
+def test_a_result_from_source_stores_the_problems(cli, tmp_path):
+    source = write_tree(tmp_path / "source", TREE)
+    assert cli("score", source, "--out", tmp_path / "scores")[0] == 0
+    problems = fs.load(tmp_path / "scores").table("problems").to_pylist()
+    found = [(row["kind"], row["file"], row["subject"]) for row in problems]
+    assert ("missing-copybook", "Q.cbl", "LATER") in found
