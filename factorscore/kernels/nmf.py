@@ -39,13 +39,13 @@ def descend(row: Row, G: np.ndarray, k: int, scale: float, out: Rows, r: int) ->
     Gives ⟨a, g⟩ after the steps.
     """
     a, g, rate, floor, least_gradient = row
-    first = size = np.int64(out.indptr[r])
-    for t in range(k):
+    first = size = np.uint64(out.indptr[r])
+    for t in range(np.uint64(k)):
         if (a[t] > 0) | (g[t] > least_gradient[t] * scale):
             new = a[t] + rate[t] * g[t]
             if new > floor[t] * scale and rate[t] > 0:
                 out.indices[size], out.data[size] = t, new
-                size += 1
+                size += np.uint64(1)
             else:
                 new = np.float32(0)
             _subtract(g, new - a[t], G, np.uint32(t), k)
@@ -137,7 +137,7 @@ def _rows_in_reach(XT: Rows, F: Rows, height: int) -> np.ndarray:
     return active
 
 
-@helper
+@inlined
 def _gather(X: Rows, F: Rows, r: int, g: np.ndarray) -> None:
     """Set g to row r of X F."""
     for t in range(len(g)):
@@ -148,7 +148,7 @@ def _gather(X: Rows, F: Rows, r: int, g: np.ndarray) -> None:
             g[F.indices[p]] += x * F.data[p]
 
 
-@helper
+@inlined
 def _subtract(g: np.ndarray, amount: float, G: np.ndarray, t: np.uint32, k: int) -> None:
     for s in range(k):
         g[s] -= amount * G[t, s]

@@ -11,7 +11,7 @@ import numpy as np
 
 from factorscore.models.nmf.schedule import Schedule, gains_little
 
-MOST_WAVES = 8
+MOST_WAVES = 5
 LEAST_WAVE_GAIN = 0.02  # of the explained sum of squares, in two waves
 ITERATIONS = 3  # of a wave, and of the polish. Each begins with H, since W is as pruning left it.
 # Growth keeps only large loadings, and few of them, which is fast and keeps factors apart.
