@@ -14,7 +14,7 @@ import scipy.sparse as sp
 from sklearn import decomposition
 
 import factorscore as fs
-from factorscore.corpus.blocks import Block, open_chunk, select_columns
+from factorscore.corpus.blocks import Block, select_columns
 from factorscore.kernels.hashing import salt
 from factorscore.kernels.nmf import Step, update
 from factorscore.kernels.rows import Rows
@@ -156,7 +156,7 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     blocks = fs.read_corpus(args.corpus, block_entries=10**9)._persisted()
-    whole = open_chunk(blocks.chunks[0].held, blocks.layouts[0].held)
+    whole = Block(blocks.chunks[0].held, blocks.layouts[0].held)
     admitted = whole.layout.occurrences >= args.min_occurrences
     models[args.model](
         Block(select_columns(whole.X, admitted), whole.layout.select(admitted)), args.k

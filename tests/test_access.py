@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from support import ROUNDS, small_estate, write_corpus
 
 import factorscore as fs
-from factorscore.corpus.blocks import open_chunk
 from factorscore.kernels.rows import row_of_each
 from factorscore.runtime.choice import runtime_for
 
@@ -36,7 +35,7 @@ def by_name(corpus):
         blocks = corpus.blocks(runtime)
         for i, chunk in enumerate(blocks.chunks):
             layout, labels = runtime.fetch_all([blocks.layouts[i], blocks.labels[i]])
-            X = open_chunk(runtime.fetch(chunk), layout).X
+            X = runtime.fetch(chunk)
             table = labels.rows(layout, row_of_each(X)) | labels.columns(X.indices)
             cells = list(zip(*(table[name].to_pylist() for name in COLUMNS[:3]), strict=True))
             if blocks.access:

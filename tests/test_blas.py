@@ -39,7 +39,11 @@ def test_the_limit_lasts_until_the_last_of_overlapping_tasks_leaves(usual):
     assert limits() == usual
 
 
-def test_a_run_leaves_the_callers_and_the_workers_limits_alone(usual, estate, tmp_path):
+def test_a_run_leaves_the_callers_and_the_workers_limits_alone(
+    usual, estate, tmp_path, monkeypatch
+):
+    for library in ("OMP", "MKL", "OPENBLAS"):  # Dask's nannies in earlier tests set these to 1
+        monkeypatch.delenv(f"{library}_NUM_THREADS", raising=False)
     scored(estate)
     assert limits() == usual
     with TestCluster(tmp_path, workers=0) as cluster:

@@ -32,7 +32,14 @@ def only(result, name, kind=None):
 
 def test_the_summary_leads_with_aggregates_owners_and_domains(stored):
     text = " ".join(str(fs.load(stored)).split())
-    order = ["Aggregates", "their owners", "stored by ACCOUNT1", "Domains", "of migration", "Scorecard"]
+    order = [
+        "Aggregates",
+        "their owners",
+        "stored by ACCOUNT1",
+        "Domains",
+        "of migration",
+        "Scorecard",
+    ]
     assert sorted(order, key=text.index) == order
 
 

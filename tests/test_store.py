@@ -72,7 +72,7 @@ def run_and_die(corpus, out, moment):
 
 def run_on_a_full_disk(corpus, out):
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))  # only the report is larger
     with pytest.raises(fs.RunError, match="earlier result is intact"):
         fs.score(corpus, ROUNDS[:1], seed=2, out=out)
 

@@ -146,7 +146,7 @@ class Counts:
 class Blocks:
     """A corpus, held by a runtime.
 
-    In `members`, `access` and `named`, an entry is a place in `open_chunk(...).X.data`, a column is
+    In `members`, `access` and `named`, an entry is a place in a block's `X.data`, a column is
     one of that X, and a program is a place in `Labels.programs`.
     """
 
@@ -168,6 +168,10 @@ class Blocks:
     # The distinct pairs of `entry` and `named`, in that order. None without a `named` column.
     named: PerBlock[pa.Table] | None = None
 
+    def ones(self) -> PerBlock[Block]:
+        """The blocks of the matrix, as new tasks each time."""
+        return each(_open_block, self.chunks, self.layouts)
+
     def nodes(self) -> list[Node]:
         """All that the runtime holds for this corpus."""
         details = [*(self.access or []), *(self.named or [])]
@@ -181,6 +185,10 @@ class Blocks:
         return dict(zip(widths, thresholds, strict=True))
 
 
+def _open_block(X: sp.csr_array, layout: Layout) -> Block:
+    return Block(X, layout)
+
+
 def _count_occurrences(layout: Layout) -> SomeRows:
     return SomeRows(*np.unique(layout.occurrences[layout.owned], return_counts=True))
 
@@ -191,7 +199,3 @@ def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
     place = np.cumsum(columns, dtype=np.int32) - 1
     shape = (matrix.shape[0], int(columns.sum()))
     return sp.csr_array((inside.data, place[inside.indices], inside.indptr), shape)
-
-
-def open_chunk(chunk: sp.csr_array, layout: Layout) -> Block:
-    return Block(chunk, layout)

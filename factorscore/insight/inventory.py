@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from factorscore.corpus.blocks import Block, Blocks, Labels, Layout, open_chunk
+from factorscore.corpus.blocks import Block, Blocks, Labels, Layout
 from factorscore.corpus.corpus import Corpus
 from factorscore.corpus.tables.access import UNKNOWN
 from factorscore.io import names
@@ -29,7 +29,7 @@ def access_names(levels: np.ndarray) -> pa.DictionaryArray:
 def inventory_tables(
     runtime: Runtime, corpus: Corpus, blocks: Blocks, aggregate_of_column: PerBlock[np.ndarray]
 ) -> dict[str, TableParts]:
-    cells = each(open_chunk, blocks.chunks, blocks.layouts)
+    cells = blocks.ones()
     sizes = runtime.fetch_all(each(_program_sizes, cells, blocks.labels))
     return _problems(runtime, corpus) | {
         "program_sizes": in_memory(_add_sizes(sizes)),

@@ -74,14 +74,6 @@ def keep_cells(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:
     return Rows(*_keep_cells(Rows.of(matrix), kept)).matrix(matrix.shape[1])
 
 
-def from_sorted(
-    row: np.ndarray, column: np.ndarray, data: np.ndarray, shape: tuple[int, int]
-) -> sp.csr_array:
-    """The matrix of distinct cells that are already in order."""
-    indptr = np.searchsorted(row, np.arange(shape[0] + 1, dtype=row.dtype)).astype(np.int32)
-    return sp.csr_array((data, column.astype(np.int32, copy=False), indptr), shape=shape)
-
-
 def from_dense(values: np.ndarray) -> sp.csr_array:
     """Faster than SciPy's conversion when few cells are zero."""
     height, width = values.shape

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.corpus.blocks import Block, Blocks, open_chunk, select_columns
+from factorscore.corpus.blocks import Block, Blocks, select_columns
 from factorscore.kernels.hashing import salt
 from factorscore.kernels.rows import keep_cells
 from factorscore.models.base import Shape
@@ -32,7 +32,7 @@ class Residual:
         self, runtime: Runtime, corpus: Blocks, ones: Callable[[], PerBlock[Block]] | None = None
     ) -> None:
         self.runtime, self.corpus = runtime, corpus
-        self._ones = ones or (lambda: each(open_chunk, corpus.chunks, corpus.layouts))
+        self._ones = ones or corpus.ones
         self._values: PerBlock[np.ndarray] | None = None  # at the ones; None before any round
         self.explained = 0.0  # Σ min(1, Σ W H) over the ones
 

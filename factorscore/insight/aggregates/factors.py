@@ -38,6 +38,8 @@ def factor_list(scored: Scored) -> pd.DataFrame:
         table = round_.factor_table.assign(round=number)
         if "auc" not in table:  # signed factors have no hidden entries of their own
             table = table.assign(auc=np.nan, hidden=0)
+        if "stability" not in table:  # factors that the user gave were never refitted
+            table = table.assign(stability=np.nan)
         users = round_.table("programs").select(["factor", "program", "share"]).to_pandas()
         leads = users.sort_values("share", kind="stable").drop_duplicates("factor", keep="last")
         table = table[["round", "factor", "strength", "stability", "auc", "hidden"]]

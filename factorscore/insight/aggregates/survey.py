@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from factorscore.corpus.blocks import open_chunk
 from factorscore.insight.aggregates import access, envelopes, factors, tallies
 from factorscore.insight.aggregates.copies import find_concepts
 from factorscore.insight.aggregates.holdings import list_holdings
@@ -22,7 +21,7 @@ class Survey:
         self.runtime, corpus = scored.runtime, scored.corpus
         self._named, self._runs = corpus.named, corpus.plan.runs()
         self.layouts, self.labels = corpus.layouts, corpus.labels
-        self.blocks = each(open_chunk, corpus.chunks, self.layouts)
+        self.blocks = corpus.ones()
         self.factors = factors.factor_list(scored)
         self._loadings = factors.block_loadings(scored)
         self.has_layout = storage is not None

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from factorscore.corpus.blocks import Block, Blocks, Labels, open_chunk, select_columns
+from factorscore.corpus.blocks import Block, Blocks, Labels, select_columns
 from factorscore.kernels.factors import expected_squares
 from factorscore.kernels.rows import Rows, product_at, row_of_each
 from factorscore.models.fits import Factors, Peaks
@@ -36,8 +36,7 @@ class _Large(NamedTuple):
 
 def find_outliers(runtime: Runtime, corpus: Blocks, rounds: Sequence[RoundFactors]) -> pa.Table:
     large = [each(_large_loadings, r.threshold, r.fit.factors, r.peaks) for r in rounds]
-    ones = each(open_chunk, corpus.chunks, corpus.layouts)
-    found = each(_find_outliers, ones, corpus.labels, *large)
+    found = each(_find_outliers, corpus.ones(), corpus.labels, *large)
     return runtime.fetch(tree(_worst, found, "find-outliers-merge"))
 
 
