@@ -67,6 +67,7 @@ AUC_ERROR = Score(
     label="AUC standard error",
     meaning="How far the AUC moves by chance with the cells that are hidden.",
     compute=lambda fitted: _auc(fitted).error,
+    format=".4f",
     source=Source.HOLDOUT,
     why_undefined=NO_PARTNER,
 )

@@ -43,11 +43,16 @@ function withoutRepeats(source) {
   return Int32Array.from(rows);
 }
 
+/** A one-letter query asks this a million times, and comparing is quicker than searching. */
+function isSeparator(character) {
+  return character === "." || character === "/" || character === ":";
+}
+
 /** A name is matched whole, or from after a dot or a slash: ACCT-ID is exact for REC.ACCT-ID. */
 function rankOf(name, query) {
   let rank = MISS;
   for (let at = name.indexOf(query); at !== -1; at = name.indexOf(query, at + 1)) {
-    const startsPart = at === 0 || "./:".includes(name[at - 1]);
+    const startsPart = at === 0 || isSeparator(name[at - 1]);
     if (startsPart && at + query.length === name.length) return EXACT;
     rank = Math.min(rank, startsPart ? PREFIX : INSIDE);
   }
