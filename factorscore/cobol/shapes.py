@@ -90,7 +90,11 @@ class Shapes:
         start = starts[firsts[firsts >= 0] + area] + first
         counts = last - first
         writes = access & WRITE > 0
-        return np.unique(ranges(start, counts)), np.unique(ranges(start[writes], counts[writes]))
+        return self._rows_in(start, counts), self._rows_in(start[writes], counts[writes])
+
+    def _rows_in(self, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Each row once. Marking them is quicker than sorting them."""
+        return np.flatnonzero(self._flags([ranges(starts, counts)]))
 
     def _flags(self, rows: list[np.ndarray]) -> np.ndarray:
         flags = np.zeros(self._rows, bool)

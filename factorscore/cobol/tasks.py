@@ -67,7 +67,5 @@ def tasks_on(runtime: Runtime, size: int) -> Iterator[Tasks]:
     pool = loky.ProcessPoolExecutor(runtime.slots())
     try:
         yield Tasks(runtime, pool)
-    except BaseException:
-        pool.shutdown(kill_workers=True)
-        raise
-    pool.shutdown()
+    finally:
+        pool.shutdown(kill_workers=True)  # they would take a second to free their caches

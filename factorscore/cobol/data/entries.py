@@ -98,8 +98,10 @@ class _Reader:
         self._at = 0
 
     def peek(self, ahead: int = 0) -> str:
-        at = self._at + ahead
-        return self._tokens[at] if at < len(self._tokens) else ""
+        try:
+            return self._tokens[self._at + ahead]
+        except IndexError:
+            return ""
 
     def take(self) -> str:
         token = self.peek()
