@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from estates import HOSTILE, REVERSING
+from estates import HOSTILE, REVERSING, hostile_bank
 from reading import ROWS, SEARCHES, SETTLED
 from support import write_corpus
 
@@ -47,6 +47,18 @@ def test_a_failure_comes_first_with_its_gate_and_what_was_lost(read, nights):
         assert "corpus:columns>=500 is not met" in text
         assert "ACCOUNT is gone" in text
     assert "gone ACCOUNT" in reader.click("text=What changed").text
+
+
+def test_a_name_in_a_sentence_is_a_link(read, bank, tmp_path):
+    usage, classes = hostile_bank(bank)
+    usage.loc[usage["program"].str.contains("UPDT|RPRT"), "access"] = "store"  # contested
+    result = fs.score(write_corpus(tmp_path / "bank", usage, classes), out=tmp_path / "out")
+    reader = read(tmp_path / "out", "#/domains")
+    reasons = reader.page.locator("main [data-mentions]").all_inner_texts()
+    assert reasons and set(reasons) <= set(map(printable, result.domains["reason"]))
+    name = reader.page.locator("a.mention").first.inner_text(timeout=5000)
+    assert name in set(result.aggregates["name"])
+    assert reader.click("a.mention >> nth=0").heading == name
 
 
 def test_other_outcomes_are_told_apart(read, nights):

@@ -4,6 +4,7 @@ import { addressOf, addressOfRow } from "./addresses.js";
 import { cellOf } from "./cells.js";
 import { element, numeral } from "./dom.js";
 import { makeList } from "./lists.js";
+import { linkMentions } from "./mentions.js";
 import { allRows, follow, NONE, rowsWhere } from "./tables.js";
 
 /** `subject` is `{table, row, isPaper}`. A view of the whole run has no table. */
@@ -15,6 +16,7 @@ export function fill(root, subject) {
   for (const node of all("[data-show]")) {
     node.append(cellOf(table, row, node.dataset.show, node.dataset.as));
   }
+  for (const node of all("[data-mentions]")) linkMentions(node);
   for (const node of all("[data-link]")) {
     const { link } = node.dataset;
     const name = cellOf(table, row, "", "text");

@@ -2,7 +2,7 @@
 
 import { addressOf, partsOf } from "./addresses.js";
 import { recall, remember } from "./memory.js";
-import { prepareResults } from "./search.js";
+import { warmUpSearch } from "./search.js";
 import { drawView, filledView, findView } from "./views.js";
 
 const main = document.querySelector("main");
@@ -95,5 +95,5 @@ wireSearch();
 wireButtons();
 await showAddress();
 await wirePrinting();
-await prepareResults();
+await warmUpSearch();
 document.documentElement.dataset.ready = "";

@@ -9,10 +9,16 @@ import { load } from "./tables.js";
 
 const HITS_A_PAGE = 30;
 
-export async function prepareResults() {
+async function prepareResults() {
   await prepareSearch();
   const templates = [...document.querySelectorAll("template[id^=hit-]")];
   await load(templates.flatMap((template) => tablesIn(template.content)));
+}
+
+/** A browser runs code slowly the first time, so the reader's first search should not be that. */
+export async function warmUpSearch() {
+  await prepareResults();
+  pageOfHits(matchesOf("e"), 0).map(drawHit);
 }
 
 export async function makeResults(section, query) {

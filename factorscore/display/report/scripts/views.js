@@ -4,6 +4,7 @@ import { addressOf, rowOfKeys, tableOfView } from "./addresses.js";
 import { tablesIn } from "./dom.js";
 import { fill } from "./filling.js";
 import { makeGrid } from "./grid.js";
+import { MENTIONED } from "./mentions.js";
 import { makeResults } from "./search.js";
 import { load, NONE } from "./tables.js";
 
@@ -28,7 +29,7 @@ export async function findView(parts) {
     view = {};
   }
   if (!view.template) view = { template: templateOf("missing"), argument: keys[0] ?? name };
-  await load(tablesIn(view.template.content));
+  await load([...tablesIn(view.template.content), ...MENTIONED]);
   return view;
 }
 
