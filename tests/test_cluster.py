@@ -23,6 +23,7 @@ from factorscore.runtime.choice import runtime_for
 from factorscore.runtime.graph import call
 
 
+@pytest.mark.slow
 def test_scores_are_identical_on_one_two_and_three_workers_and_after_each_is_killed(
     estate, local_scores, tmp_path
 ):

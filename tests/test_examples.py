@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 import yaml
 from manual import ENVIRONMENT, ROOT, run
 from support import run_command
@@ -32,6 +33,7 @@ def test_the_nightly_job_and_its_cron_line(bank, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_start_script(planted, tmp_path):
     script = subprocess.Popen(
         [ROOT / "cluster/start.sh", tmp_path / "s.json", "1"],

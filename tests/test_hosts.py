@@ -45,6 +45,7 @@ def test_a_shuffled_dataframe_is_read_whole_by_a_client_that_is_not_the_default(
     assert int(entries) == len(usage.drop_duplicates())
 
 
+@pytest.mark.slow
 def test_a_run_outlasts_the_store_and_its_workers_and_resumes_after_a_cut(site):
     run = site.start_run("scores", *FLAGS, variables=["AWS_MAX_ATTEMPTS=1"])
     cut = faults.cut_a_workers_link(site, run)

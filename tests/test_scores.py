@@ -170,6 +170,7 @@ def test_planted_blocks_have_their_known_values(planted, seed):
     assert set(second.top_fields["field"]) == {f"B:R.F{j}" for j in range(10, 14)}
 
 
+@pytest.mark.slow
 def test_a_random_corpus_scores_as_chance(tmp_path):
     fs.generate("random", tmp_path, programs=300)
     corpus = fs.read_corpus(tmp_path)

@@ -198,6 +198,7 @@ def test_a_folder_that_cannot_be_written_is_refused_before_fitting(cli, planted,
     assert status == 2 and "Cannot write" in err and not fits_made
 
 
+@pytest.mark.slow
 def test_sigkill_at_20_moments_leaves_the_old_or_the_new_result(bank, tmp_path):
     old, new = (
         everything(fs.score(bank, ROUNDS[:1], seed=seed, out=tmp_path / str(seed)))
