@@ -1,4 +1,4 @@
-"""The ways a run ends badly. Each message names the cause and the mend.
+"""The ways a run ends badly. Each message names the cause and the fix.
 
 A message writes a parameter as Python does, in backticks: `max_iter`, or `encoding='cp1252'`. The
 command line shows these as its own flags. Users' text goes in quotes, where it is left alone.

@@ -56,7 +56,7 @@ def test_a_new_owner_from_another_domain_is_an_alarm_even_if_it_moves_there(old)
     moved = {"pin": [{"program": "LOAN2", "domain": "X"}, {"field": "ACCOUNT-F1", "domain": "X"}]}
     comparison = fs.compare(old, fs.score(owned_estate(*stores), ROUNDS, decisions=moved))
     assert comparison.alarms == [
-        "ACCOUNT, of the domain Account, has a new owner from another: LOAN2, of Loan."
+        "ACCOUNT, of the domain Account, has a new owner from another domain: LOAN2, of Loan."
     ]
 
 

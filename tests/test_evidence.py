@@ -69,7 +69,7 @@ def test_a_factor_needs_stability_and_enough_wins():
     [
         (0.5, "chance"),
         (0.75, "no guide"),
-        (0.85, "predict unseen uses better."),
+        (0.85, "predict hidden uses better."),
         (0.95, "or simil"),
     ],
 )

@@ -34,7 +34,7 @@ def test_the_summary_leads_with_aggregates_owners_and_domains(stored):
     text = " ".join(str(fs.load(stored)).split())
     order = [
         "Aggregates",
-        "their owners",
+        "its owners",
         "stored by ACCOUNT1",
         "Domains",
         "of migration",

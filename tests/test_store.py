@@ -159,7 +159,7 @@ def test_a_version_2_result_opens_whole(cli, tmp_path):
     ]
     assert [cli(*command)[0] for command in commands] == [0, 0, 0]
     changed = owned_estate(uses("CARD2", "POST", "ACCOUNT", "store"))
-    with pytest.raises(fs.GateError, match=r"ACCOUNT.*new owner from another: CARD2"):
+    with pytest.raises(fs.GateError, match=r"ACCOUNT.*new owner from another domain: CARD2"):
         fs.score(changed, [(2, 3)], against=VERSION_2)
 
 

@@ -39,24 +39,24 @@ def extract(
     out : path
         The folder for the tables. A rerun into it reads only the files that changed.
     encoding : str
-        Of every file, such as "cp037" or "shift_jis".
+        The encoding of every file, such as "cp037" or "shift_jis".
     copybooks : path or list of paths
         More folders in which to look for copybooks.
     only : str or list of str
         Read just the programs whose paths in the tree match one of these globs.
     no_class : str or list of str
-        Globs for the names of copybooks whose fields are to join no programs.
+        Globs for the names of copybooks whose fields should not form classes.
     define : dict, optional
         Values for the names that ``>>IF`` directives test.
     max_empty : float
-        Fail if more than this share of the programs give nothing.
+        Fail if more than this share of the programs yield no use of a field.
     client : distributed.Client, optional
         Where to run. Its workers must see `source` and `out` under the same paths.
 
     Returns
     -------
     Extraction
-        The counts, and the way to the tables. `score` and `read_corpus` take it as a corpus.
+        The counts, and access to the tables. `score` and `read_corpus` take it as a corpus.
 
     Examples
     --------

@@ -41,7 +41,7 @@ def score(
     storage_options: dict[str, Any] | None = None,
     client: "Client | None" = None,
 ) -> Result:
-    """Factorise a corpus in rounds, and score each round.
+    """Find a corpus's factors, aggregates, owners and domains, and score how far to trust them.
 
     Parameters
     ----------
@@ -57,14 +57,14 @@ def score(
     seed : int, default 42
         Decides the hidden entries and the samples.
     max_iter : int, default 500
-        For each fit.
+        The most iterations of one fit.
     overall : bool, default False
-        Also compute `overall_auc`, with one more chain of fits.
+        Also compute `overall_auc`, one AUC for all rounds together. It fits each round once more.
     loadings : bool, default True
-        False spares this machine W, H and the tables `uses`, `columns` and `class_members`.
+        False leaves out of the result W, H and the tables `uses`, `columns` and `class_members`.
         `out` stores them all the same.
     decisions : dict, optional
-        The config file's entries that `rename`, `merge`, `dismiss` or `pin`, as in
+        The decisions that `rename`, `merge`, `dismiss` or `pin`, as in
         `{"rename": [{"field": "ACCT-ID", "name": "Account"}]}`. `Result.decisions` reports on them.
     out : str or path, optional
         A folder or fsspec URL to store the result in. A run that was cut short resumes from it.
@@ -73,9 +73,9 @@ def score(
     against : str or path, optional
         A results folder, usually `out`. The run is compared with the last one there that passed.
     accept : bool, default False
-        What changed is meant: the run becomes the reference in `out`, if it meets `require`.
+        Accept what changed: the run becomes the reference in `out`, if it meets `require`.
     count_drop, auc_drop : float, default 0.05 and 0.02
-        The falls that `against` takes for alarms, as in `compare`.
+        How far the counts and the AUC may fall before `against` raises an alarm, as in `compare`.
     storage_options : dict, optional
         For the file systems of `corpus`, `out` and `against`, such as credentials.
     client : distributed.Client, optional

@@ -41,7 +41,7 @@ def sweep(
         For PCA: recommend the least k that explains this share of the variance.
     seed : int, default 42
     max_iter : int, default 500
-        For each fit.
+        The most iterations of one fit.
     client : distributed.Client, optional
         By default the current client, or this machine's threads if there is none.
 

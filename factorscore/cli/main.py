@@ -74,10 +74,10 @@ def build_parsers() -> tuple[Parser, dict[str, Parser]]:
     """The whole command line's parser, and each command's by name."""
     parser = Parser(
         prog="factorscore",
-        description="Find the groups of fields that legacy code uses together, "
-        "and score how far to trust them.",
+        description="Find the aggregates of a legacy code base, the programs that own them and "
+        "the domains to migrate first, and say how far to trust each answer.",
         epilog="Exit status: 0 done, 1 the run failed, 2 bad arguments or input, "
-        "3 a requirement was not met.",
+        "3 a requirement was not met or an alarm was raised.",
     )
     parser.add_argument("--version", action="version", version=f"factorscore {VERSION}")
     group = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -53,36 +53,52 @@ def add_input(parser: Parser) -> None:
     section.add(
         "corpus",
         "CORPUS",
-        "a usage table (parquet or CSV: file, folder, glob or URL), a corpus folder, "
-        "or a folder of COBOL source",
+        "a folder of COBOL source, a folder that `extract` wrote, or a usage table "
+        "(parquet or CSV, as a file, folder, glob or URL)",
         nargs="*",
     )
-    section.add("--classes", "PATH", "a table of field and class: fields that hold one datum")
-    section.add("--exclude", "REGEX", "drop the fields that match; repeatable", action="append")
+    section.add(
+        "--classes",
+        "PATH",
+        "a table of field and class, which says what fields of different programs are the same",
+    )
+    section.add(
+        "--exclude",
+        "REGEX",
+        "leave out the fields whose names match; may be repeated",
+        action="append",
+    )
     section.add(
         "--field-scope",
         "SCOPE",
-        "global (default), or program to keep equal names in different programs apart",
+        "global (default): one name is one field in all programs; program: each has its own",
     )
     section.add(
         "--columns",
         "NAME=HEADER",
-        "your header for program, paragraph, field, count or class",
+        "your table's header for program, paragraph, field, count, access, named or class",
         action="extend",
         nargs="+",
     )
-    section.add("--encoding", "NAME", "of CSV files or COBOL source (default: utf-8)")
+    section.add("--encoding", "NAME", "the encoding of CSV files or COBOL source (default: utf-8)")
     section.add(
-        "--block-entries", "N", "the size of a block of programs (default: 5000000)", type=int
+        "--block-entries",
+        "N",
+        "about how many uses go into one block, the unit of work (default: 5000000)",
+        type=int,
     )
     section.add(
         "--config",
         "FILE",
-        "a TOML file of options, which flags override; repeatable",
+        "a TOML file of options and decisions, which flags override; may be repeated",
         action="append",
     )
     section = add_source(parser)
-    section.add("--extract-to", "DIR", "keep the extracted tables; a rerun reads only what changed")
+    section.add(
+        "--extract-to",
+        "DIR",
+        "keep the extracted tables here, so that a rerun reads only what changed",
+    )
 
 
 class ModelOptions(TypedDict, total=False):
@@ -94,10 +110,10 @@ class ModelOptions(TypedDict, total=False):
 
 def add_model(parser: Parser) -> None:
     section = parser.section("model")
-    section.add("--model", "NAME", "for the last round: nmf (default), pca or word2vec")
-    section.add("--solver", "NAME", "for pca: alternating (default) or sgd")
-    section.add("--seed", "N", "default: 42", type=int)
-    section.add("--max-iter", "N", "for each fit (default: 500)", type=int)
+    section.add("--model", "NAME", "the last round's model: nmf (default), pca or word2vec")
+    section.add("--solver", "NAME", "how pca is fitted: alternating (default) or sgd")
+    section.add("--seed", "N", "the seed of every random choice (default: 42)", type=int)
+    section.add("--max-iter", "N", "the most iterations of one fit (default: 500)", type=int)
 
 
 class LimitOptions(TypedDict, total=False):
@@ -109,10 +125,15 @@ def add_limits(section: Section) -> None:
     section.add(
         "--count-drop",
         "SHARE",
-        "the fall in programs or entries that is an alarm (default: 0.05)",
+        "raise an alarm if programs or entries fall by this share (default: 0.05)",
         type=float,
     )
-    section.add("--auc-drop", "SIZE", "the fall in AUC that may be one (default: 0.02)", type=float)
+    section.add(
+        "--auc-drop",
+        "SIZE",
+        "raise an alarm if an AUC falls by more than this and than chance explains (default: 0.02)",
+        type=float,
+    )
 
 
 class ClusterOptions(TypedDict, total=False):
@@ -128,16 +149,20 @@ def add_cluster(parser: Parser) -> None:
         "where to run (default: DASK_SCHEDULER_ADDRESS if it is set, else this machine's threads)",
         exclusive=True,
     )
-    section.add("--scheduler", "ADDRESS", "your Dask scheduler")
+    section.add("--scheduler", "ADDRESS", "the address of your Dask scheduler")
     section.add("--scheduler-file", "FILE", "the file that your Dask scheduler wrote")
-    section.add("--workers", "N", "start this many worker processes here", type=whole_number)
+    section.add(
+        "--workers", "N", "start this many worker processes on this machine", type=whole_number
+    )
     section = parser.section("workers")
     section.add(
-        "--memory-limit", "SIZE", "for each of --workers, such as 4GB; past it they spill to disk"
+        "--memory-limit",
+        "SIZE",
+        "the memory of each of --workers, such as 4GB; they spill to disk as they near it",
     )
     section.add(
         "--wait",
         "SECONDS",
-        "for a first worker (default: 30), and for the scheduler file (default: 10)",
+        "how long to wait for a worker (default: 30) and for the scheduler file (default: 10)",
         type=float,
     )

@@ -27,16 +27,19 @@ def add_source(parser: Parser) -> Section:
     section = parser.section("COBOL source")
     lists = {
         ("--copybooks", "DIR"): "more folders in which to look for copybooks",
-        ("--only", "GLOB"): "read just the programs whose paths in the tree match",
-        ("--no-class", "GLOB"): "copybooks whose fields are to join no programs",
-        ("--define", "NAME=VALUE"): "values for the names that >>IF tests",
+        ("--only", "GLOB"): "read only the programs whose paths inside the source folder match",
+        (
+            "--no-class",
+            "GLOB",
+        ): "copybooks whose fields should not form classes, such as work areas",
+        ("--define", "NAME=VALUE"): "values for the names that >>IF directives test",
     }
     for (flag, metavar), text in lists.items():
         section.add(flag, metavar, text, action="extend", nargs="+")
     section.add(
         "--max-empty",
         "SHARE",
-        "fail if more of the programs than this give nothing (default: 0.1)",
+        "fail if more than this share of the programs yield no use of a field (default: 0.1)",
         type=float,
     )
     return section

@@ -18,7 +18,9 @@ def writing_out() -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise RunError(f"Cannot write to stdout: {error.strerror}. Mend that and rerun.") from None
+        raise RunError(
+            f"Cannot write to stdout: {error.strerror}. Fix that and run again."
+        ) from None
 
 
 def write_out(text: str) -> None:

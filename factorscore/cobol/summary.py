@@ -125,7 +125,8 @@ class Extraction:
         if self.members:
             reasons = ", ".join(f"{count:,} by {why}" for why, count in self.members.items())
             lines.append(
-                f"{counted(self.classes, 'class')} of fields that programs share: {reasons}."
+                f"{counted(self.classes, 'class')} of fields that programs share. "
+                f"Fields joined: {reasons}."
             )
         else:
             lines.append("No field is shared between programs, so no factor can cross them.")

@@ -32,7 +32,7 @@ def draw_architecture(result: Result) -> Iterator[RenderableType]:
     yield from map(indented, _domains(result))
     ignored = unmatched(result)
     if ignored:
-        yield from heading("Your entries")
+        yield from heading("Your decisions")
         yield from (indented(plain(line, "yellow")) for line in ignored)
 
 
@@ -43,13 +43,13 @@ def _aggregates(result: Result) -> Iterator[RenderableType]:
     aggregates = result.aggregates
     data = aggregates[aggregates["kind"] == DATA]
     if data.empty:
-        yield plain("None of the domain's data: no such group of fields has users in two programs.")
+        yield plain("None that is business data: no such group of fields is used by two programs.")
     else:
         trusted = (data["trust"] >= TRUSTED).sum()
         cut = f" The first {AGGREGATES_SHOWN}:" if len(data) > AGGREGATES_SHOWN else ""
-        title = f"{counted(len(data), 'aggregate')} of data, {trusted:,} trusted"
-        ending = ", with their owners" if result.insight["owners"] else ""
-        yield plain(f"{title}{ending}.{cut}")
+        title = f"{counted(len(data), 'aggregate')} of business data, {trusted:,} of them trusted"
+        owners = " Under each are its owners." if result.insight["owners"] else ""
+        yield plain(f"{title}.{owners}{cut}")
         yield from _aggregate_list(result, data.head(AGGREGATES_SHOWN))
         if result.insight["owners"] is None:
             yield plain(OWNERS_UNKNOWN, "yellow")
@@ -71,7 +71,7 @@ def _aggregate_list(result: Result, aggregates: pd.DataFrame) -> Iterator[Render
     for row in aggregates.itertuples():
         facts = (
             f"{counted(row.data, 'field')}, {counted(row.programs, 'program')}, "
-            f"in {domains[row.domain]}"
+            f"domain {domains[row.domain]}"
         )
         name = plain(row.name.ljust(width), "bold")
         yield Text.assemble(name, "  ", _trust(row.trust, row.hidden), "  ", plain(facts))
@@ -96,7 +96,9 @@ def _domains(result: Result) -> Iterator[RenderableType]:
     else:
         cut = f" The first {DOMAINS_SHOWN}:" if len(services) > DOMAINS_SHOWN else ""
         title = counted(len(services), "candidate service")
-        yield plain(f"{title}, in order of migration: least entangled first.{cut}")
+        yield plain(
+            f"{title}, in order of migration, with the least tied to the others first.{cut}"
+        )
         yield _service_table(services.head(DOMAINS_SHOWN))
     for row in domains[domains["kind"] != SERVICE].itertuples():
         if row.programs:
@@ -126,7 +128,7 @@ def _conflicts(result: Result) -> Iterator[RenderableType]:
     domains = mapping(result.tables["domains"], "domain", "name")
     cut = f" The first {CONFLICTS_SHOWN}:" if conflicts.ngroups > CONFLICTS_SHOWN else ""
     title = counted(conflicts.ngroups, "aggregate")
-    yield plain(f"Owned by several domains, which blocks a split: {title}.{cut}", "yellow")
+    yield plain(f"Owned by several domains, so that those cannot be split: {title}.{cut}", "yellow")
     first = list(conflicts)[:CONFLICTS_SHOWN]
     for number, rows in first:
         rivals = [domains[domain] for domain in rows["domain"]]

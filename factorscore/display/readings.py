@@ -58,18 +58,18 @@ def _of_fit(round_: Round) -> Iterator[str]:
 def verdict(round_: Round) -> str | None:
     """What the AUC says of the round as a whole. One that counting beats is never a guide."""
     if round_.auc < CHANCE:
-        return "The AUC is near or below chance: as a whole, this round predicts no unseen use."
+        return "The AUC is near or below chance: as a whole, this round predicts no hidden use."
     if round_.auc <= round_.auc_no_factors:
         return (
             "The AUC is no better than counting how often the program uses each field, "
             "so the round as a whole is no guide."
         )
     if round_.auc < round_.auc_neighbours - CLEAR_LEAD:
-        return "The AUC beats counting, but similar paragraphs predict unseen uses better."
+        return "The factors beat counting uses, but similar paragraphs predict hidden uses better."
     if round_.auc > round_.auc_neighbours + CLEAR_LEAD:
-        return "The factors predict unseen uses better than counting or similar paragraphs do."
+        return "The factors predict hidden uses better than counting uses or similar paragraphs do."
     if round_.auc > round_.auc_no_factors:
-        return "The factors predict unseen uses better than counting does."
+        return "The factors predict hidden uses better than counting uses does."
     return None
 
 
@@ -90,8 +90,8 @@ def _of_scores(round_: Round, programs: int) -> Iterator[str]:
     chose_k = round_.k not in (ALL, PER_PROGRAM)
     if round_.auc >= 0.8 and round_.coverage < 0.3:
         yield (
-            "High AUC, low coverage: it is right where it speaks, but its top fields and "
-            "paragraphs explain little."
+            "High AUC, low coverage: the factors predict well, but their top fields and "
+            "paragraphs cover few of the entries."
         )
     # Principal components of like variance turn into each other, however good the fit is.
     can_rotate = round_.model_can(Ability.ORTHONORMAL)
@@ -110,8 +110,8 @@ def _of_scores(round_: Round, programs: int) -> Iterator[str]:
     low_reach = 0.3 if chose_k else 0.01  # among all the factors, most are rightly local
     if could_cross and round_.reach <= low_reach and round_.class_share < 0.2:
         yield (
-            "Low reach, low class share: each factor is one program's block, since too little "
-            "joins the programs."
+            "Low reach, low class share: most factors lie inside one program, since few classes "
+            "join the programs."
         )
 
 

@@ -28,7 +28,7 @@ _TABLES = {
     "domain_programs": ("Programs", "Each program, and its domain."),
     "domain_flows": ("Flows", "What each domain uses or calls of another."),
     "domain_conflicts": ("Conflicts", "The aggregates that several domains own."),
-    "decisions": ("Decisions", "Your entries, and whether each matched."),
+    "decisions": ("Decisions", "Your decisions, and whether each applied."),
 }
 
 

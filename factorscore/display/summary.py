@@ -71,7 +71,7 @@ def _outliers(outliers: pd.DataFrame) -> Iterator[RenderableType]:
     if len(worst):
         yield from heading("Paragraphs that fit worst")
     for row in worst.itertuples():
-        facts = f"  error {row.error:.1f}, of which missing {row.missing:.1f}"
+        facts = f"  error {row.error:.1f}, of which {row.missing:.1f} is from missing fields"
         yield Text.assemble("  ", plain(f"{row.program}:{row.paragraph}", "bold"), (facts, "dim"))
         surprises = {"unexpected ": row.unexpected_fields, "missing    ": row.missing_fields}
         for label, fields in surprises.items():

@@ -90,9 +90,9 @@ def undefined_scores(round_: Round) -> Iterator[str]:
 
 
 def overall_line(result: Result) -> str:
-    line = f"Together the rounds admit {result.uses_admitted:.1%} of all uses"
+    line = f"Of all uses, {result.uses_admitted:.1%} are in columns common enough to be fitted"
     if not math.isnan(result.uses_explained):
-        line += f", and explain {result.uses_explained:.1%}"
+        line += f", and the factors explain {result.uses_explained:.1%}"
     if not math.isnan(result.overall_auc):
         line += f". The overall AUC is {result.overall_auc:.3f}"
     return f"{line}."

@@ -181,7 +181,7 @@ def _intruders(old: _Side, was: int, new: _Side, number: int, owners: list[str])
         if theirs != ours:
             alarms[program] = (
                 f"{new.name(number)}, of the domain {side.domain_names[ours]}, has a new owner "
-                f"from another: {program}, of {side.domain_names[theirs]}."
+                f"from another domain: {program}, of {side.domain_names[theirs]}."
             )
     regrouped = _only_regrouped(old, new, number, list(alarms)) if alarms else set()
     return [alarm for program, alarm in alarms.items() if program not in regrouped]

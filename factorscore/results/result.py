@@ -124,7 +124,7 @@ class Result(Displayable):
 
     @property
     def decisions(self) -> pd.DataFrame:
-        """A row for each of the architect's entries, with whether it `matched`."""
+        """A row for each decision of the config file, with whether it `matched`."""
         return self.table("decisions").to_pandas()
 
     def table(self, name: str) -> pa.Table:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from estates import HOSTILE, REVERSING, hostile_bank
+from owned import ROUNDS, owned_estate, uses
 from reading import ROWS, SEARCHES, SETTLED
 from support import write_corpus
 
@@ -59,6 +60,17 @@ def test_a_name_in_a_sentence_is_a_link(read, bank, tmp_path):
     name = reader.page.locator("a.mention").first.inner_text(timeout=5000)
     assert name in set(result.aggregates["name"])
     assert reader.click("a.mention >> nth=0").heading == name
+
+
+def test_a_name_that_is_an_ordinary_word_is_linked_only_where_it_is_meant(read, tmp_path):
+    renamed = {"rename": [{"field": "ACCOUNT-F0", "name": "owner"}]}
+    options = {"decisions": renamed, "out": tmp_path, "against": tmp_path}
+    fs.score(owned_estate(), ROUNDS, **options)
+    with pytest.raises(fs.GateError):
+        fs.score(owned_estate(uses("CARD2", "POST", "ACCOUNT", "store")), ROUNDS, **options)
+    links = read(tmp_path).page.locator(".status a.mention")
+    addresses = [link.get_attribute("href") for link in links.all()]
+    assert addresses == ["#/aggregate/owner", "#/domain/owner", "#/program/CARD2", "#/domain/Card"]
 
 
 def test_other_outcomes_are_told_apart(read, nights):

@@ -1,4 +1,4 @@
-"""Set two stored results side by side; exit 3 on an alarm."""
+"""Compare two stored results, and exit with status 3 if that raises an alarm."""
 
 from factorscore.cli.options import CommandOptions, LimitOptions, add_limits, given
 from factorscore.cli.parser import Parser
@@ -12,8 +12,8 @@ class Options(CommandOptions, LimitOptions):
 
 def add_options(parser: Parser) -> None:
     section = parser.section("arguments")
-    section.add("old", "OLD", "a results folder")
-    section.add("new", "NEW", "a results folder")
+    section.add("old", "OLD", "the results folder of the earlier run")
+    section.add("new", "NEW", "the results folder of the later run")
     section.switch("--json", "print the comparison as JSON")
     add_limits(section)
 

@@ -1,4 +1,4 @@
-"""Score a small made-up bank, and show its factors."""
+"""Find the aggregates and domains of a small made-up bank."""
 
 from factorscore.cli.commands.score import Options, score_corpus
 from factorscore.cli.parser import Parser
@@ -8,7 +8,7 @@ FACTORS = 10
 
 def add_options(parser: Parser) -> None:
     section = parser.section("output")
-    section.add("--out", "DIR", "store the result and its report")
+    section.add("--out", "DIR", "store the result and its HTML report in this folder")
     section.switch("--json", "print the scorecard as JSON")
 
 

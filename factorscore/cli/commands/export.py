@@ -1,4 +1,4 @@
-"""Write a stored result as an Excel workbook, or as a Mermaid context map."""
+"""Write a stored result as an Excel workbook, or its domains as a Mermaid diagram."""
 
 from factorscore.cli.options import StoredOptions, add_results
 from factorscore.cli.parser import Parser
@@ -17,7 +17,7 @@ def add_options(parser: Parser) -> None:
     section.add(
         "files",
         "FILE",
-        "NAME.xlsx for the workbook; NAME.mmd for the map, or NAME.md for it in Markdown",
+        "NAME.xlsx for the workbook, NAME.mmd for the diagram, or NAME.md for it in Markdown",
         nargs="+",
     )
 

@@ -16,7 +16,9 @@ def add_options(parser: Parser) -> None:
     section = parser.section("arguments")
     section.add("source", "SOURCE", "a folder of programs and copybooks, with any JCL, CSD and BMS")
     section.add("out", "OUT", "a folder for the tables; a rerun reads only what changed")
-    section.add("--encoding", "NAME", "of the source, such as cp037 or shift_jis (default: utf-8)")
+    section.add(
+        "--encoding", "NAME", "the source's encoding, such as cp037 or shift_jis (default: utf-8)"
+    )
     section.switch("--json", "print the counts as JSON, and nothing else")
     add_source(parser)
     add_cluster(parser)

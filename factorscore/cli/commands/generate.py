@@ -1,4 +1,4 @@
-"""Write a made-up corpus."""
+"""Write a made-up corpus, for trials and tests."""
 
 from typing import NotRequired
 
@@ -16,12 +16,19 @@ class Options(ClusterOptions):
 
 def add_options(parser: Parser) -> None:
     section = parser.section("arguments")
-    section.add("kind", "KIND", "planted, bank, random or estate")
+    section.add(
+        "kind",
+        "KIND",
+        "bank (small and readable), estate (large), planted (exact factors) or random (noise)",
+    )
     section.add("out", "DIR", "a new folder or URL")
     section.add(
-        "--programs", "N", "the size of random (default: 3000) or estate (default: 3800)", type=int
+        "--programs",
+        "N",
+        "the programs of random (default: 3000) or estate (default: 3800)",
+        type=int,
     )
-    section.add("--seed", "N", "default: 0", type=whole_number)
+    section.add("--seed", "N", "the same seed gives the same rows (default: 0)", type=whole_number)
     add_cluster(parser)
 
 

@@ -30,10 +30,14 @@ class Options(StoredOptions, MapOptions, total=False):
 
 def add_options(parser: Parser) -> None:
     section = add_results(parser)
-    section.add("--of", "WHAT", "factors (default), fields or paragraphs")
-    section.add("--method", "NAME", "pca (default), mds or tsne")
-    section.add("--round", "N", "whose fields or paragraphs (default: 1)", type=int)
-    section.add("--seed", "N", "for the sample and the layout (default: 42)", type=whole_number)
+    section.add("--of", "WHAT", "what to draw: factors (default), fields or paragraphs")
+    section.add("--method", "NAME", "how to place the points: pca (default), mds or tsne")
+    section.add(
+        "--round", "N", "the round whose fields or paragraphs are drawn (default: 1)", type=int
+    )
+    section.add(
+        "--seed", "N", "the seed of the sample and the layout (default: 42)", type=whole_number
+    )
     section.add("--plot", "FILE", "draw it into a .png or .svg file")
     section.add("--table", "FILE", "write the coordinates to a .parquet file")
     section.switch("--json", "print the coordinates as JSON")

@@ -1,4 +1,4 @@
-"""List the fields nearest to a field."""
+"""List the fields that are used most like a given field."""
 
 from typing import TypedDict
 
@@ -18,7 +18,7 @@ class Options(StoredOptions, SearchOptions):
 def add_options(parser: Parser) -> None:
     section = add_results(parser)
     section.add("field", "FIELD", "a field as the usage table has it, or a class")
-    section.add("--top", "N", "how many (default: 10)", type=int)
+    section.add("--top", "N", "how many fields to list (default: 10)", type=int)
     section.switch("--json", "print them as JSON")
 
 

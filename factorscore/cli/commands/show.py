@@ -14,8 +14,14 @@ class Options(StoredOptions):
 
 def add_options(parser: Parser) -> None:
     section = add_results(parser)
-    section.add("name", "NAME", "in any letter case; a paragraph may be PROGRAM:PARAGRAPH")
-    section.add("--kind", "KIND", "only the aggregate, domain, program, paragraph or field")
+    section.add(
+        "name",
+        "NAME",
+        "the name to look up, in any letter case; a paragraph may be PROGRAM:PARAGRAPH",
+    )
+    section.add(
+        "--kind", "KIND", "look for one kind only: aggregate, domain, program, paragraph or field"
+    )
     section.switch("--json", "print it as JSON")
 
 

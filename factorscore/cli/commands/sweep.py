@@ -1,4 +1,4 @@
-"""Try a range of k, and recommend one."""
+"""Try several numbers of factors (k), and recommend one."""
 
 from itertools import chain
 
@@ -31,7 +31,7 @@ def add_options(parser: Parser) -> None:
     section.add(
         "--k",
         "K",
-        "numbers, or FIRST:LAST[:STEP] (default: 5 10 15 20 30 40 50 64)",
+        "the numbers of factors to try, or FIRST:LAST[:STEP] (default: 5 10 15 20 30 40 50 64)",
         type=_ks,
         nargs="+",
     )

@@ -11,7 +11,7 @@ TERMS = {
     "the paragraphs that use them.",
     "alarm": "A loss or a change since the reference run that someone should look at.",
     "AUC": f"{SCORES['auc'].meaning} 1 is always, and 0.5 is chance.",
-    "class": "Fields of different programs that hold one datum, and so count as one field.",
+    "class": "Fields of different programs that hold the same data, and so count as one field.",
     "cohesion": "The share of the ties of a domain's programs that stay inside it, from 0 to 1.",
     "column": "A field, or a class of fields, as the matrix of uses has it.",
     "contested": "Owned by programs of two or more domains, which blocks a split.",
@@ -28,12 +28,13 @@ TERMS = {
     "paragraph": "A unit of a program's code, such as a COBOL paragraph or a C function.",
     "plumbing": "Fields that programs share in order to work, such as status codes and screen "
     "areas, and that are not the business's data.",
-    "reference": "The last run that passed its gates. Later runs are compared with it.",
+    "reference": "The last run that passed all its checks. Later runs are compared with it.",
     "round": "One fit of factors to the fields that enough paragraphs use. A later round fits "
     "what the earlier ones left.",
     "shared record": "A factor that two or more programs use strongly, mostly through classes. "
     "The rest, but for hubs, are local.",
     "stability": "How alike it stays when part of the code is left out, from 0 to 1.",
     "trust": "From 0 to 1: whether an aggregate stays when part of the code is left out, and "
-    f"predicts uses that were hidden. Under {TRUSTED} it is doubtful, or untested if none was.",
+    f"predicts uses that were hidden. Under {TRUSTED} it is doubtful. If no use was hidden, it is "
+    "untested.",
 }

@@ -115,12 +115,13 @@ def findings_of(result: Result, found: Findings | None, factors: pd.DataFrame) -
     services = found.services
     if len(services) > 1:
         yield f"The programs fall into {len(services):,} domains."
-        yield f"The least entangled, and so the first to migrate, is {services['name'].iloc[0]}."
+        yield f"{services['name'].iloc[0]} has the fewest ties to the others, so it can move first."
     else:
         yield "The programs do not fall into separate domains."
     if len(found.contested):
         contested = counted(len(found.contested), "aggregate")
-        yield f"Several domains own {contested}, which blocks a split."
+        verb = "has" if len(found.contested) == 1 else "have"
+        yield f"{contested} {verb} owners in more than one domain, which blocks a split."
     if len(found.aggregates) and not result.insight.get("owners"):
         yield "Owners are unknown, since the usage table does not say who reads and who writes."
 

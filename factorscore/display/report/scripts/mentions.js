@@ -5,51 +5,55 @@ import { labelled, textOf } from "./cells.js";
 import { element } from "./dom.js";
 import { allRows, manifest } from "./tables.js";
 
-/** Where two things have one name, the later kind is meant. */
 export const MENTIONED = ["domains", "programs", "aggregates"].filter(
   (table) => table in manifest.tables,
 );
-const MOST_WORDS = 8; // in a name
 
-let named;
+/**
+ * The sentences that hold names, with the table that each place names. Nothing is linked outside
+ * these places, since an aggregate may be called "owner", and a domain the same as an aggregate.
+ */
+const SENTENCES = [
+  {
+    form: /^(It shares the ownership of )(.+)(, which blocks a split\..*)$/,
+    tables: [null, "aggregates", null],
+  },
+  {
+    form: /^(.+)(, of the domain )(.+)(, has a new owner from another domain: )(.+)(, of )(.+)(\.)$/,
+    tables: ["aggregates", null, "domains", null, "programs", null, "domains", null],
+  },
+  { form: /^(.+)( is gone\. .*)$/, tables: ["aggregates", null] },
+];
+const BETWEEN_NAMES = /(, | and )/;
+const rowsByName = new Map();
 
-function thingsByName() {
-  named ??= new Map(
-    MENTIONED.flatMap((table) => {
-      const label = labelled(table, "");
-      return allRows(table).map((row) => [textOf(label, row), { table, row }]);
-    }),
-  );
-  return named;
+function rowNamed(table, name) {
+  if (!MENTIONED.includes(table)) return undefined;
+  if (!rowsByName.has(table)) {
+    const label = labelled(table, "");
+    rowsByName.set(table, new Map(allRows(table).map((row) => [textOf(label, row), row])));
+  }
+  return rowsByName.get(table).get(name);
 }
 
-/** The longest name that the words start with. Punctuation may follow it. */
-function nameAtStart(words) {
-  for (let count = words.length; count > 0; count--) {
-    const name = words
-      .slice(0, count)
-      .join(" ")
-      .replace(/[.,;:]$/, "");
-    if (name && thingsByName().has(name)) return { name, count };
-  }
-  return null;
+/** A name that this run lacks stays text. */
+function linked(table, name) {
+  const row = rowNamed(table, name);
+  if (row === undefined) return name;
+  return element("a", { class: "mention", href: addressOfRow(table, row) }, name);
+}
+
+/** The text is one name, or a list of names. */
+function linkedNames(table, text) {
+  const names = rowNamed(table, text) === undefined ? text.split(BETWEEN_NAMES) : [text];
+  return names.map((name) => linked(table, name));
 }
 
 /** The node holds only text, and reads the same afterwards. */
 export function linkMentions(node) {
-  const words = node.textContent.split(" ");
-  const parts = [];
-  for (let at = 0; at < words.length; ) {
-    if (at) parts.push(" ");
-    const { name = "", count = 1 } = nameAtStart(words.slice(at, at + MOST_WORDS)) ?? {};
-    if (name) {
-      const { table, row } = thingsByName().get(name);
-      parts.push(element("a", { class: "mention", href: addressOfRow(table, row) }, name));
-    }
-    const text = words.slice(at, at + count).join(" ");
-    parts.push(text.slice(name.length));
-    at += count;
-  }
-  node.replaceChildren(...parts);
+  const sentence = SENTENCES.find(({ form }) => form.test(node.textContent));
+  if (!sentence) return;
+  const parts = node.textContent.match(sentence.form).slice(1);
+  node.replaceChildren(...parts.flatMap((text, at) => linkedNames(sentence.tables[at], text)));
   node.normalize();
 }
