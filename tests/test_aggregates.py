@@ -283,7 +283,7 @@ def test_the_architect_has_the_last_word(bank, tmp_path, caplog):
     assert result.aggregates.set_index("name")["domain"]["AUDIT-TRAIL"] == audit
     assert result.domain_programs.set_index("program")["domain"]["TRANVIEW"] == audit
     assert result.decisions.query("not matched")["note"].tolist() == [
-        "An earlier entry chose 'CUSTOMER' for that aggregate.",
+        "An earlier decision chose 'CUSTOMER' for that aggregate.",
         "No paragraph uses a field called 'GONE'.",
         "No paragraph uses a field called 'ERRORS'.",
         "The corpus has no program called 'RETIRED'.",

@@ -279,3 +279,11 @@ def test_a_loader_of_everything_does_not_take_what_only_it_stores():
 )
 def test_a_domain_is_named_for_its_aggregate_s_subject(aggregate, domain):
     assert subject_of(aggregate) == domain
+
+
+@pytest.mark.parametrize(("access", "name"), [("write", "TAX"), ("store", "WRK-SCREEN")])
+def test_a_work_area_names_a_domain_only_if_it_is_stored(access, name):
+    rows = []
+    for program in ("TAX0", "TAX1", "TAX2"):
+        rows += uses(program, "TAX") + uses(program, "WRK-SCREEN", access)
+    assert Found(areas() + rows).programs["TAX0"].upper().replace(" ", "-") == name

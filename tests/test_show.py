@@ -58,7 +58,7 @@ def test_config_files_hand_over_their_decisions_and_the_later_wins(cli, tmp_path
     assert "'NO-MORE' had no effect" in out and "'NO-MORE' had no effect" in err
     first.write_text("[[rename]]\nfield='CARD-F0'")
     status, _, err = cli("score", tmp_path / "usage.csv", "--config", first)
-    assert status == 2 and "first.toml: A [[rename]] entry takes" in err
+    assert status == 2 and "first.toml: A [[rename]] decision takes" in err
 
 
 def test_an_aggregate_has_all_its_fields_and_users_and_a_domain_its_borders(stored):

@@ -67,14 +67,16 @@ def _entry(action: str, item: Any) -> Entry:
     forms = _FORMS[action]
     if not isinstance(item, Mapping) or set(item) not in forms:
         wanted = ", or ".join(" and ".join(sorted(form)) for form in forms)
-        raise InputError(f"A [[{action}]] entry takes {wanted}, not {item!r}.")
+        raise InputError(f"A [[{action}]] decision takes {wanted}, not {item!r}.")
     fields = item.get("fields", [item["field"]] if "field" in item else [])
     if action == MERGE and (not isinstance(fields, list | tuple) or len(fields) < 2):
-        raise InputError(f"A [[merge]] entry takes a list of two or more fields, not {fields!r}.")
+        raise InputError(
+            f"A [[merge]] decision takes a list of two or more fields, not {fields!r}."
+        )
     others = {key: item[key] for key in ("program", "name", "domain") if key in item}
     for value in (*fields, *others.values()):
         if not isinstance(value, str) or not value.strip():
-            raise InputError(f"A [[{action}]] entry takes names in quotes, not {value!r}.")
+            raise InputError(f"A [[{action}]] decision takes names in quotes, not {value!r}.")
     return Entry(
         action,
         fields=tuple(field.strip() for field in fields),

@@ -35,7 +35,7 @@ def storing(folder: Folder, state: str = "Its earlier result is intact") -> Iter
         if not cause and not isinstance(error, OSError):
             raise
         message = f"Cannot write to {folder.name}: {cause or short_cause(error)}. {state}"
-        raise RunError(without_secrets(f"{message}; mend that and rerun.")) from None
+        raise RunError(without_secrets(f"{message}; fix that and run again.")) from None
 
 
 @contextmanager

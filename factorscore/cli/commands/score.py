@@ -1,4 +1,4 @@
-"""Factorise a corpus, and print its scorecard and factors."""
+"""Find a corpus's aggregates, owners and domains, and score how far to trust them."""
 
 from typing import TYPE_CHECKING, cast
 
@@ -41,35 +41,46 @@ def add_options(parser: Parser) -> None:
     section.add(
         "--min-occurrences",
         "N",
-        "a round admits the columns that N paragraphs use (default: 2; with a number for k, 4 2)",
+        "for each round: fit only the columns that N or more paragraphs use "
+        "(default: 2, or 4 2 if --k is not all)",
         type=int,
         nargs="+",
     )
     section.add(
         "--k",
         "K",
-        "factors in each round: all, a number, auto or per-program (default: all; with "
-        "--min-occurrences or another model, 30 10)",
+        "for each round: the number of factors, or all, auto or per-program "
+        "(default: all, or 30 10 with --min-occurrences or another model)",
         type=_k,
         nargs="+",
     )
-    section.switch("--overall", "also score the recipe as a whole, with one more chain of fits")
+    section.switch("--overall", "also compute one AUC for all rounds together")
     shared.add_model(parser)
 
     section = parser.section("output")
-    section.add("--out", "DIR", "store the result in a folder or at a URL; a rerun resumes from it")
+    section.add(
+        "--out",
+        "DIR",
+        "store the result and its report in this folder or URL; a run that was cut short resumes",
+    )
     section.switch("--json", "print the scorecard as JSON, and nothing else")
-    section.add("--show", "N", "factors to print for each round (default: 8)", type=whole_number)
+    section.add(
+        "--show", "N", "how many factors to print for each round (default: 8)", type=whole_number
+    )
 
     section = parser.section("gates, which exit with status 3")
     section.add(
         "--require",
         "TEST",
-        "such as 'auc>=0.85', or '2:auc>=0.6' for round 2; repeatable",
+        "fail unless this holds: 'auc>=0.85', or '2:auc>=0.6' for round 2; may be repeated",
         action="append",
     )
-    section.add("--against", "DIR", "compare with the last run there that passed its gates")
-    section.switch("--accept", "the change is meant: make this run the reference")
+    section.add(
+        "--against",
+        "DIR",
+        "compare with the last run in this folder that passed, and fail on an alarm",
+    )
+    section.switch("--accept", "accept the alarms, and compare later runs with this one")
     shared.add_limits(section)
     shared.add_cluster(parser)
 

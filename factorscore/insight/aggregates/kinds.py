@@ -68,7 +68,7 @@ def _why_blind(table: pd.DataFrame, programs: pd.DataFrame, counts: Counts) -> s
     is_kept = (table["kept_share"] >= KEPT) & ~table["is_unread"]
     users = programs["program"][programs["aggregate"].isin(table.index[is_kept])]
     if users.nunique() < SIGHTED * programs["program"].nunique():
-        return "too few programs use stored data to tell by what is stored"
+        return "the corpus shows too little of what is stored to say whether it is"
     return ""
 
 

@@ -92,7 +92,9 @@ def _fault(name: str, is_used: bool, aggregates: int) -> str:
 def _apply(entry: Entry, aggregate: int, rulings: Rulings) -> None:
     chosen = rulings.pinned if entry.action == PIN else rulings.names
     if entry.name and chosen.setdefault(aggregate, entry.name) != entry.name:
-        rulings.faults[entry] = f"An earlier entry chose {chosen[aggregate]!r} for that aggregate."
+        rulings.faults[entry] = (
+            f"An earlier decision chose {chosen[aggregate]!r} for that aggregate."
+        )
         return
     if entry.action == DISMISS:
         rulings.dismissed.add(aggregate)

@@ -103,8 +103,9 @@ def give_reason(knots: Entanglement, contested: list[str], has_access: bool) -> 
     else:
         sentences.append("It needs no other domain's aggregates or programs.")
     if knots.dependents:
-        change = f", with changes to {knots.written} of its aggregates" if knots.written else ""
-        sentences.append(f"It is needed by {_counted(knots.dependents, 'other domain')}{change}.")
+        sentences.append(f"It is needed by {_counted(knots.dependents, 'other domain')}.")
+        if knots.written:
+            sentences.append(f"Other domains change {knots.written:,} of its aggregates.")
     else:
         sentences.append("No other domain needs it.")
     return " ".join(sentences)

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from factorscore.insight.domains.evidence import Evidence
@@ -15,6 +16,9 @@ from factorscore.insight.domains.placing import UTILITIES
 APART = {UTILITIES: "utilities", NOWHERE: "unconnected"}  # their kinds, and their names
 # What COBOL's record names say of their storage, rather than of the business.
 RECORD_WORDS = {"REC", "RECORD", "DATA", "AREA", "REQUEST", "COMMON", "WS", "FD", "CA", "LK"}
+# A work area or a routine's parameters, such as WRK-PARA or SGETTEMP-AREA, says little of a domain.
+WORK_AREA = r"^(WRK|WK|WORK)-|AREA\b"
+WORK_AREA_WEIGHT = 0.1
 
 
 def name_domains(evidence: Evidence, labels: Labels, given: dict[int, str]) -> dict[int, str]:
@@ -27,6 +31,7 @@ def name_domains(evidence: Evidence, labels: Labels, given: dict[int, str]) -> d
     set_use = _use_at_home(evidence.set_users.tocoo(), labels.programs, labels.sets)
     set_use *= set_use / np.maximum(evidence.set_users.sum(axis=0), 1)  # few others should use it
     aggregate_use = _use_at_home(evidence.uses.matrix().tocoo(), labels.programs, labels.aggregates)
+    aggregate_use[_is_work_area(evidence)] *= WORK_AREA_WEIGHT
     fields = evidence.catalogue.fields["field"]
     wanted = _leaders(labels.programs, np.zeros(len(labels.programs)), evidence.catalogue.programs)
     wanted |= _leaders(labels.sets[set_of_field], set_use[set_of_field], fields)
@@ -55,6 +60,12 @@ def subject_of(aggregate: str) -> str:
         return aggregate
     words = re.findall("[A-Z0-9]+", name[0])
     return " ".join([word for word in words if word not in RECORD_WORDS] or words).capitalize()
+
+
+def _is_work_area(evidence: Evidence) -> np.ndarray:
+    """The aggregates that are named like one, and that no program stores."""
+    is_named_so = pc.match_substring_regex(evidence.aggregates["name"], WORK_AREA)
+    return is_named_so.to_numpy() & ~evidence.is_stored()
 
 
 def _use_at_home(uses: sp.coo_array, programs: np.ndarray, columns: np.ndarray) -> np.ndarray:
