@@ -9,7 +9,7 @@ for pause in 0 60 600; do # seconds, for an outage to pass
 done
 case $status in
     0) ;;
-    3) echo "A gate failed: see scores/report.html. If the change is meant, run $0 --accept" ;;
+    3) echo "A gate failed: see scores/report.html. If you meant the change, run $0 --accept" ;;
     *) echo "The run failed with status $status." ;;
 esac
 exit "$status"

@@ -26,6 +26,17 @@ def beside_carddemo(tmp_path, tmp_path_factory):
     return tmp_path
 
 
+def readmes_output():
+    lines = [line for line in snippets("README.md", "text").splitlines() if "…" not in line]
+    assert lines
+    return lines
+
+
+def without_figures(text):
+    """They may differ from one kind of processor to another, and move the line breaks."""
+    return " ".join(re.sub(r"\d+", "0", text).split())
+
+
 @pytest.mark.parametrize("page", WITH_SNIPPETS)
 def test_the_snippets_run(page, bank, tmp_path):
     shutil.copytree(bank, tmp_path / "corpus")
@@ -38,6 +49,8 @@ def test_the_snippets_run(page, bank, tmp_path):
 
 def test_the_tutorial(beside_carddemo):
     out = run("bash", "-euc", snippets(TUTORIAL, "sh"), folder=beside_carddemo)
+    for line in readmes_output():
+        assert without_figures(line) in without_figures(out)
     assert "ALARM" in out and (beside_carddemo / "carddemo.xlsx").exists()
     card = json.loads((beside_carddemo / "scores/scorecard.json").read_text())
     result = fs.load(beside_carddemo / "scores")

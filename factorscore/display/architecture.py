@@ -97,7 +97,7 @@ def _domains(result: Result) -> Iterator[RenderableType]:
         cut = f" The first {DOMAINS_SHOWN}:" if len(services) > DOMAINS_SHOWN else ""
         title = counted(len(services), "candidate service")
         yield plain(
-            f"{title}, in order of migration, with the least tied to the others first.{cut}"
+            f"{title}, in order of migration (fewest ties to the others first).{cut}"
         )
         yield _service_table(services.head(DOMAINS_SHOWN))
     for row in domains[domains["kind"] != SERVICE].itertuples():
@@ -128,7 +128,7 @@ def _conflicts(result: Result) -> Iterator[RenderableType]:
     domains = mapping(result.tables["domains"], "domain", "name")
     cut = f" The first {CONFLICTS_SHOWN}:" if conflicts.ngroups > CONFLICTS_SHOWN else ""
     title = counted(conflicts.ngroups, "aggregate")
-    yield plain(f"Owned by several domains, so that those cannot be split: {title}.{cut}", "yellow")
+    yield plain(f"Owned by several domains, so one owner must be chosen: {title}.{cut}", "yellow")
     first = list(conflicts)[:CONFLICTS_SHOWN]
     for number, rows in first:
         rivals = [domains[domain] for domain in rows["domain"]]
