@@ -40,7 +40,7 @@ def test_programs_and_users_that_came_and_went_are_listed(old):
         "CARD": {"new_users": ["CARD5"], "lost_users": ["CARD4"]},
     }
     text = " ".join(str(comparison).split())
-    assert comparison.passed and "1 program came: CARD5" in text and "new users LOAN2" in text
+    assert comparison.passed and "1 program added: CARD5" in text and "new users LOAN2" in text
     assert shortened(comparison, 1).left_out == {"programs": 1, "aggregates": 1}
 
 

@@ -78,7 +78,7 @@ def _change(label: str, pair: Sequence[Any], form: str) -> list[str]:
 def _programs(changes: Sequence[dict[str, Any]]) -> Iterator[RenderableType]:
     if changes:
         yield ""
-    for status, verb in (("new", "came"), ("gone", "went")):
+    for status, verb in (("new", "added"), ("gone", "removed")):
         programs = [row["program"] for row in changes if row["status"] == status]
         if programs:
             title = counted(len(programs), "program")
@@ -113,5 +113,5 @@ def _factors(changes: Sequence[dict[str, Any]]) -> Table:
     for row in changes:
         words = [row[key] for key in ("status", "name", "kind", "round", "strong_programs")]
         rows.append([*words, shown(row["stability"], ".2f"), f"{row['cosine']:.2f}"])
-    headers = ["", "factor", "kind", "round", "programs", "stability", "likeness"]
+    headers = ["", "factor", "kind", "round", "programs", "stability", "cosine"]
     return grid(headers, rows, left=(0, 1, 2))
