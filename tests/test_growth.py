@@ -86,3 +86,10 @@ def test_the_sparse_matching_has_the_largest_total(seed, width):
     large = cosines.toarray() * (cosines.toarray() >= matching.LEAST_COSINE)
     best = large[linear_sum_assignment(large, maximize=True)].sum()
     assert matched.sum() == pytest.approx(best, abs=5e-3)
+
+
+@given(seed=SEEDS, width=st.integers(1, 30), decimals=st.sampled_from([1, 7]))
+def test_few_factors_are_matched_on_every_cosine_ties_and_all(seed, width, decimals):
+    cosines = (np.random.default_rng(seed).random((20, width)) ** 20).round(decimals)
+    best = cosines[linear_sum_assignment(cosines, maximize=True)].sum()
+    assert matching.match_factors(sp.csr_array(cosines)).sum() == pytest.approx(best, abs=2e-5)

@@ -9,8 +9,8 @@ import scipy.sparse as sp
 
 from factorscore.corpus.lookup import CLASS
 from factorscore.corpus.plan import Plan
-from factorscore.kernels.hashing import mix
-from factorscore.kernels.rows import add_rows, keep_cells
+from factorscore.kernels.hashing import mix, mix_cells
+from factorscore.kernels.rows import Rows, add_rows, keep_cells
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, each
 from factorscore.runtime.sizes import Sized
@@ -57,6 +57,10 @@ class Layout(Sized):
 
     def cell_hashes(self, row: np.ndarray, column: np.ndarray, salt: np.uint64) -> np.ndarray:
         return mix(mix(self.row_hash, salt)[row], self.column_hash[column])
+
+    def entry_hashes(self, X: sp.csr_array, salt: np.uint64) -> np.ndarray:
+        """The `cell_hashes` of all that a matrix stores."""
+        return mix_cells(Rows.of(X), mix(self.row_hash, salt), self.column_hash)
 
     def select(self, columns: np.ndarray) -> "Layout":
         """The layout of just the columns that are true."""
@@ -195,7 +199,7 @@ def _count_occurrences(layout: Layout) -> SomeRows:
 
 def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
     """The columns that are true."""
-    inside = keep_cells(matrix, columns[matrix.indices])
+    inside = keep_cells(matrix, columns.take(matrix.indices))
     place = np.cumsum(columns, dtype=np.int32) - 1
     shape = (matrix.shape[0], int(columns.sum()))
-    return sp.csr_array((inside.data, place[inside.indices], inside.indptr), shape)
+    return sp.csr_array((inside.data, place.take(inside.indices), inside.indptr), shape)

@@ -207,7 +207,7 @@ def _count_block(
 
 def _fingerprint(cells: sp.csr_array, layout: Layout) -> int:
     """A sum of hashes, of the cells and of each program's columns, so that order cannot matter."""
-    total = int(layout.cell_hashes(row_of_each(cells), cells.indices, salt("fingerprint")).sum())
+    total = int(layout.entry_hashes(cells, salt("fingerprint")).sum())
     if layout.leads:
         programs = layout.program_hash[row_of_each(layout.program_columns)]
         columns = layout.column_hash[layout.program_columns.indices]

@@ -10,9 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factorscore.kernels.hashing import hash_texts
+from factorscore.kernels.texts import Texts, number_texts
 
 TEXT = pa.large_string()
 CODED = pa.dictionary(pa.int32(), TEXT)
+MANY_NAMES = 200_000  # fewer are numbered as fast by Arrow, which needs no compiling
 
 
 def texts(values: Sequence[str]) -> pa.Array:
@@ -28,7 +30,8 @@ def repeated(name: str, rows: int) -> pa.DictionaryArray:
 
 
 def is_blank(column: pa.DictionaryArray) -> np.ndarray:
-    return flags(pc.equal(column.dictionary, ""))[codes_of(column)]
+    blanks = flags(pc.equal(column.dictionary, ""))
+    return blanks[codes_of(column)] if blanks.any() else np.zeros(len(column), bool)
 
 
 def codes_of(column: pa.DictionaryArray) -> np.ndarray:
@@ -55,11 +58,15 @@ def joined(*parts: pa.Array | str, between: str = "") -> pa.Array:
 
 
 def hashes(names: pa.Array) -> np.ndarray:
+    return hash_texts(*_buffers(names))
+
+
+def _buffers(names: pa.Array) -> Texts:
     if not len(names):
-        return np.zeros(0, np.uint64)
-    _, offsets, text = names.buffers()
-    starts = np.frombuffer(offsets, np.int64, len(names) + 1, 8 * names.offset)
-    return hash_texts(starts, np.frombuffer(text or b"", np.uint8))
+        return Texts(np.zeros(1, np.uint64), np.zeros(0, np.uint8))
+    _, offsets, data = names.buffers()
+    starts = np.frombuffer(offsets, np.uint64, len(names) + 1, 8 * names.offset)
+    return Texts(starts, np.frombuffer(data or b"", np.uint8))
 
 
 def find_hashes(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -69,6 +76,10 @@ def find_hashes(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def number(lists: Sequence[pa.Array]) -> tuple[list[np.ndarray], pa.Array]:
     """Number the distinct names of several lists. Gives each list as numbers, and the names."""
+    if sum(map(len, lists)) >= MANY_NAMES:
+        numbers, (offsets, data) = number_texts([_buffers(names.cast(TEXT)) for names in lists])
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+        return numbers, pa.Array.from_buffers(TEXT, len(offsets) - 1, buffers)
     filled = [names for names in lists if len(names)]
     encoded = pc.dictionary_encode(pa.chunked_array(filled, TEXT))
     chunks = iter(encoded.chunks)
@@ -79,11 +90,20 @@ def number(lists: Sequence[pa.Array]) -> tuple[list[np.ndarray], pa.Array]:
     return numbers, distinct_names
 
 
+def encode(names: pa.Array) -> pa.DictionaryArray:
+    """Names, none of them null, as a coded column."""
+    (codes,), dictionary = number([names])
+    return coded(codes, dictionary)
+
+
 def concatenate(columns: Sequence[pa.DictionaryArray]) -> pa.DictionaryArray:
     """Coded columns end to end, with each name in the dictionary once."""
     numbers, names = number([column.dictionary for column in columns])
-    codes = [new[codes_of(column)] for new, column in zip(numbers, columns, strict=True)]
-    return coded(np.concatenate([np.zeros(0, np.int32), *codes]), names)
+    codes, first = np.empty(sum(map(len, columns)), np.int32), 0
+    for new, column in zip(numbers, columns, strict=True):
+        codes[first : first + len(column)] = new.take(codes_of(column))
+        first += len(column)
+    return coded(codes, names)
 
 
 def compact(column: pa.DictionaryArray) -> pa.DictionaryArray:

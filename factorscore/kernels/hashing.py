@@ -1,10 +1,15 @@
 """Every random choice is a hash of the seed and of names, so no order or split can change it."""
 
 import hashlib
+from typing import TypeVar
 
 import numpy as np
+from numba.extending import register_jitable
 
-from factorscore.kernels.jit import helper, kernel
+from factorscore.kernels.jit import kernel
+from factorscore.kernels.rows import Rows
+
+Hashes = TypeVar("Hashes", np.ndarray, np.uint64)  # many from Python, one from a kernel
 
 
 def salt(*labels: object) -> np.uint64:
@@ -17,7 +22,21 @@ def salt(*labels: object) -> np.uint64:
 
 def mix(hashes: np.ndarray, other: np.ndarray | np.uint64) -> np.ndarray:
     """Combine hashes with one other, or each with its own."""
-    return _mix(hashes, np.atleast_1d(other).astype(np.uint64, copy=False))
+    return _combine(hashes, np.atleast_1d(other).astype(np.uint64, copy=False))
+
+
+def mix_cells(X: Rows, row_hashes: np.ndarray, column_hashes: np.ndarray) -> np.ndarray:
+    """For each stored cell, the hash of its row combined with that of its column."""
+    out = np.empty(len(X.indices), np.uint64)
+    _mix_cells(X, row_hashes, column_hashes, out=out)
+    return out
+
+
+def hash_texts(offsets: np.ndarray, text: np.ndarray) -> np.ndarray:
+    """Hash each run of bytes `text[offsets[i]:offsets[i + 1]]`, by FNV-1a."""
+    out = np.empty(len(offsets) - 1, np.uint64)
+    _fnv(offsets, text, out=out)
+    return _scramble(out)
 
 
 def uniform(hashes: np.ndarray) -> np.ndarray:
@@ -35,37 +54,33 @@ def pick(hashes: np.ndarray, choices: np.ndarray | int) -> np.ndarray:
     return (uniform(hashes) * choices).astype(np.int64)
 
 
-@helper
-def _scramble(x: np.uint64) -> np.uint64:
+@register_jitable
+def _scramble(x: Hashes) -> Hashes:
     """The finaliser of SplitMix64."""
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))
 
 
-@helper
-def _combine(x: np.uint64, y: np.uint64) -> np.uint64:
+@register_jitable
+def _combine(x: Hashes, y: Hashes) -> Hashes:
     return _scramble(x * np.uint64(0x9E3779B97F4A7C15) + y)
 
 
 @kernel
-def _mix(hashes: np.ndarray, other: np.ndarray) -> np.ndarray:
-    out, step = np.empty(len(hashes), np.uint64), int(len(other) > 1)
-    for i in range(len(hashes)):
-        out[i] = _combine(hashes[i], other[i * step])
-    return out
+def _mix_cells(X: Rows, row_hashes: np.ndarray, column_hashes: np.ndarray, out: np.ndarray) -> None:
+    for r in range(len(row_hashes)):
+        for e in range(X.indptr[r], X.indptr[r + 1]):
+            out[e] = _combine(row_hashes[r], column_hashes[X.indices[e]])
 
 
 @kernel
-def hash_texts(offsets: np.ndarray, text: np.ndarray) -> np.ndarray:
-    """Hash each run of bytes `text[offsets[i]:offsets[i + 1]]`, by FNV-1a."""
-    out = np.empty(len(offsets) - 1, np.uint64)
+def _fnv(offsets: np.ndarray, text: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(out)):
         code = np.uint64(0xCBF29CE484222325)
         for p in range(offsets[i], offsets[i + 1]):
             code = (code ^ np.uint64(text[p])) * np.uint64(0x100000001B3)
-        out[i] = _scramble(code)
-    return out
+        out[i] = code
 
 
 @kernel

@@ -71,7 +71,13 @@ def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def keep_cells(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:
     """The matrix with just those stored cells for which `kept` is true."""
-    return Rows(*_keep_cells(Rows.of(matrix), kept)).matrix(matrix.shape[1])
+    X, size = Rows.of(matrix), np.count_nonzero(kept)
+    if size == len(kept):
+        return X.matrix(matrix.shape[1])
+    indptr = np.zeros(len(X.indptr), np.uint32)
+    out = Rows(indptr, np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32))
+    _keep_cells(X, kept, out=out)
+    return Rows(indptr, out.indices[:size], out.data[:size]).matrix(matrix.shape[1])
 
 
 def from_dense(values: np.ndarray) -> sp.csr_array:
@@ -105,12 +111,27 @@ def add_rows(matrix: Matrix, group: np.ndarray, groups: int) -> Matrix:
 
 def values_at(matrix: sp.csr_array, row: np.ndarray, column: np.ndarray) -> np.ndarray:
     """Some cells of a matrix whose rows are sorted."""
-    return _values_at(Rows.of(matrix), _unsigned(row), _unsigned(column))
+    out = np.empty(len(row), np.float32)
+    _values_at(Rows.of(matrix), _unsigned(row), _unsigned(column), out=out)
+    return out
 
 
 def product_at(W: sp.csr_array, H: sp.csr_array, row: np.ndarray, column: np.ndarray) -> np.ndarray:
     """Cells of W Hᵀ. Fastest when equal rows are next to each other."""
-    return _product_at(Rows.of(W), Rows.of(H), W.shape[1], _unsigned(row), _unsigned(column))
+    w, out = np.zeros(W.shape[1], np.float32), np.empty(len(row))
+    _product_at(Rows.of(W), Rows.of(H), _unsigned(row), _unsigned(column), w=w, out=out)
+    return out
+
+
+def group_equal_rows(X: Rows, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct rows as they appear. Gives each row's group and each group's first row.
+
+    `bits` is `X.data` viewed as integers.
+    """
+    table = np.zeros(2 << X.height.bit_length(), np.int32)
+    group, leaders = np.empty(X.height, np.int32), np.empty(X.height, np.int32)
+    groups = _group_rows(X.indptr, X.indices, bits, table=table, group=group, leaders=leaders)
+    return group, leaders[:groups]
 
 
 def _unsigned(index: np.ndarray) -> np.ndarray:
@@ -118,38 +139,28 @@ def _unsigned(index: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _values_at(X: Rows, row: np.ndarray, column: np.ndarray) -> np.ndarray:
-    out = np.empty(len(row), np.float32)
+def _values_at(X: Rows, row: np.ndarray, column: np.ndarray, out: np.ndarray) -> None:
     for e in range(len(row)):
         out[e] = find_in_row(X, X.indptr[row[e]], X.indptr[row[e] + 1], column[e])
-    return out
 
 
 @kernel
-def _keep_cells(X: Rows, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    size = 0
-    for flag in kept:
-        size += flag
-    indptr, indices, data = (
-        np.zeros(len(X.indptr), np.uint32),
-        np.empty(size + 1, np.uint32),
-        np.empty(size + 1, np.float32),
-    )
-    size = 0
-    for r in range(len(indptr) - 1):
+def _keep_cells(X: Rows, kept: np.ndarray, out: Rows) -> None:
+    """Every cell is written, to spare a branch. So `out` needs room for one more than are kept."""
+    size = np.uint64(0)
+    for r in range(len(X.indptr) - 1):
         for e in range(X.indptr[r], X.indptr[r + 1]):
-            indices[size], data[size] = (
-                X.indices[e],
-                X.data[e],
-            )  # written either way, to spare a branch
-            size += kept[e]
-        indptr[r + 1] = size
-    return indptr, indices[:size], data[:size]
+            out.indices[size] = X.indices[e]
+            out.data[size] = X.data[e]
+            size += np.uint64(kept[e])
+        out.indptr[r + 1] = size
 
 
 @kernel
-def _product_at(W: Rows, H: Rows, k: int, row: np.ndarray, column: np.ndarray) -> np.ndarray:
-    out, w = np.zeros(len(row)), np.zeros(k, np.float32)
+def _product_at(
+    W: Rows, H: Rows, row: np.ndarray, column: np.ndarray, w: np.ndarray, out: np.ndarray
+) -> None:
+    """`w` is for one row of W, dense."""
     first = stop = np.uint32(0)
     for e in range(len(row)):
         if e == 0 or row[e] != row[e - 1]:
@@ -159,68 +170,62 @@ def _product_at(W: Rows, H: Rows, k: int, row: np.ndarray, column: np.ndarray) -
             for p in range(first, stop):
                 w[W.indices[p]] = W.data[p]
         low, high, total = H.indptr[column[e]], H.indptr[column[e] + 1], 0.0
-        if high - low > 16 * (
-            stop - first
-        ):  # a class may load on factors of a thousand other programs
+        # A class may load on factors of a thousand other programs.
+        if high - low > 16 * (stop - first):
             for p in range(first, stop):
                 total += np.float64(W.data[p]) * find_in_row(H, low, high, W.indices[p])
         else:
             for p in range(low, high):
                 total += np.float64(w[H.indices[p]]) * H.data[p]
         out[e] = total
-    return out
 
 
 @helper
 def find_in_row(H: Rows, first: int, stop: int, t: int) -> float:
-    low, high = np.int64(first), np.int64(stop)
-    while low < high:
-        middle = (low + high) // 2
-        if H.indices[middle] < t:
-            low = middle + 1
-        else:
-            high = middle
-    return H.data[low] if low < stop and H.indices[low] == t else 0.0
+    """The value in column t among these cells, by a binary search that takes no branch."""
+    low, count = np.uint64(first), np.uint64(stop - first)
+    while count > 1:
+        half = count >> np.uint64(1)
+        low += half * np.uint64(H.indices[low + half] <= t)
+        count -= half
+    return H.data[low] if count == 1 and H.indices[low] == t else 0.0
 
 
 @kernel
-def group_equal_rows(X: Rows, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the distinct rows as they appear. Gives each row's group and each group's first row.
-
-    `bits` is `X.data` viewed as integers.
-    """
-    height = len(X.indptr) - 1
-    size = 2
-    while size < 2 * height:
-        size *= 2
-    table, group, leaders = (
-        np.zeros(size, np.int32),
-        np.empty(height, np.int32),
-        np.empty(height, np.int32),
-    )
+def _group_rows(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    bits: np.ndarray,
+    table: np.ndarray,
+    group: np.ndarray,
+    leaders: np.ndarray,
+) -> int:
+    """`table` is a hash table of 1 + group, of a size 2ⁿ. Gives the number of groups."""
     groups = 0
-    for r in range(height):
-        code = np.uint64(0)
-        for e in range(X.indptr[r], X.indptr[r + 1]):
-            code = (
-                code + (np.uint64(X.indices[e]) << np.uint64(32)) + np.uint64(bits[e])
-            ) * np.uint64(0x9E3779B97F4A7C15)
+    for r in range(len(group)):
+        first, length, code = indptr[r], indptr[r + 1] - indptr[r], np.uint64(0)
+        for e in range(first, indptr[r + 1]):
+            code += (np.uint64(indices[e]) << np.uint64(32)) + np.uint64(bits[e])
+            code *= np.uint64(0x9E3779B97F4A7C15)
             code ^= code >> np.uint64(32)
-        slot = np.int64(code & np.uint64(size - 1))
-        while table[slot] and not _same_row(X, r, leaders[table[slot] - 1]):
-            slot = (slot + 1) & (size - 1)
-        if not table[slot]:
+        slot = np.int64(code) & (len(table) - 1)
+        while table[slot] != 0:
+            leader = leaders[table[slot] - 1]
+            other = indptr[leader]
+            if indptr[leader + 1] - other == length:
+                i = np.uint64(0)
+                while (
+                    i < length
+                    and indices[first + i] == indices[other + i]
+                    and bits[first + i] == bits[other + i]
+                ):
+                    i += np.uint64(1)
+                if i == length:
+                    break
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] == 0:
             leaders[groups] = r
             groups += 1
             table[slot] = groups
         group[r] = table[slot] - 1
-    return group, leaders[:groups]
-
-
-@helper
-def _same_row(X: Rows, r: int, s: int) -> bool:
-    p, q, length = X.indptr[r], X.indptr[s], X.indptr[r + 1] - X.indptr[r]
-    same = length == X.indptr[s + 1] - q
-    for i in range(length if same else 0):
-        same &= (X.indices[p + i] == X.indices[q + i]) & (X.data[p + i] == X.data[q + i])
-    return same
+    return groups

@@ -4,10 +4,8 @@ import numpy as np
 
 from factorscore.kernels.jit import kernel
 from factorscore.kernels.rows import Rows
-from factorscore.kernels.sparse_nmf import gather
 
 
-@kernel
 def neighbour_votes(
     asking: Rows, own_row: np.ndarray, asked: Rows, voters: Rows, height: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -17,16 +15,47 @@ def neighbour_votes(
     Row r does not vote for itself, which is voter `own_row[r]`, or -1.
     """
     votes, totals = np.zeros(len(asked.indices)), np.zeros(len(own_row))
-    cosine, near = np.zeros(height, np.float32), np.empty(height + 1, np.uint32)
+    cosine = np.zeros(height, np.float32)
+    _vote(asking, own_row, asked, voters, cosine=cosine, votes=votes, totals=totals)
+    return votes, totals
+
+
+@kernel
+def _vote(
+    asking: Rows,
+    own_row: np.ndarray,
+    asked: Rows,
+    voters: Rows,
+    cosine: np.ndarray,
+    votes: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    starts, voter, weight = voters
     for r in range(len(own_row)):
-        count = gather(asking, voters, r, cosine, near)
+        visits = 0
+        for e in range(asking.indptr[r], asking.indptr[r + 1]):
+            c, x = asking.indices[e], asking.data[e]
+            visits += starts[c + 1] - starts[c]
+            for p in range(starts[c], starts[c + 1]):
+                cosine[voter[p]] += x * weight[p]
         if own_row[r] >= 0:
             cosine[own_row[r]] = 0
         for e in range(asked.indptr[r], asked.indptr[r + 1]):
-            c = asked.indices[e]
-            for p in range(voters.indptr[c], voters.indptr[c + 1]):
-                votes[e] += np.float64(cosine[voters.indices[p]]) ** 3
-        for i in range(count):
-            totals[r] += np.float64(cosine[near[i]]) ** 3
-            cosine[near[i]] = 0
-    return votes, totals
+            c, total = asked.indices[e], 0.0
+            for p in range(starts[c], starts[c + 1]):
+                near = np.float64(cosine[voter[p]])
+                total += near * near * near
+            votes[e] = total
+        # Add up the cosines and clear them: all of them, unless retracing the visits is quicker.
+        total = 0.0
+        if 8 * visits > len(cosine):
+            for v in range(len(cosine)):
+                near, cosine[v] = np.float64(cosine[v]), 0
+                total += near * near * near
+        else:
+            for e in range(asking.indptr[r], asking.indptr[r + 1]):
+                c = asking.indices[e]
+                for p in range(starts[c], starts[c + 1]):
+                    near, cosine[voter[p]] = np.float64(cosine[voter[p]]), 0
+                    total += near * near * near
+        totals[r] = total

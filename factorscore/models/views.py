@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import below, mix
-from factorscore.kernels.rows import keep_cells, row_of_each
+from factorscore.kernels.rows import keep_cells
 
 HIDDEN_SHARE = 0.1
 SAMPLE_SHARE = 0.9
@@ -55,4 +55,4 @@ class Sample(View):
 
 
 def entry_hashes(block: Block, salt: np.uint64) -> np.ndarray:
-    return block.layout.cell_hashes(row_of_each(block.X), block.X.indices, salt)
+    return block.layout.entry_hashes(block.X, salt)

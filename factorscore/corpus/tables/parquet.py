@@ -18,6 +18,8 @@ from factorscore.io.locations import reporting
 PIECE_ROWS = 1_000_000
 HUGE_GROUP_ROWS = 8_000_000
 MOST_SLICES = 8  # each slice of a row group decodes the rows before it again
+CODE_BYTES = 8  # a column with more in each row is mostly text, not codes into a dictionary
+MOST_SPELT_BYTES = 64 << 20  # read as they are; a dictionary takes less memory
 
 _DELTA_ENCODINGS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 
@@ -52,16 +54,21 @@ class RowGroups:
         return range(metadata.num_row_groups) if self.groups is None else self.groups
 
     def _codable(self, metadata: pq.FileMetaData, headers: list[str]) -> list[str]:
-        """The columns that Arrow can read straight into dictionaries: not delta-encoded ones."""
+        """The columns to read straight into dictionaries.
+
+        Arrow cannot do so with delta-encoded ones, and is slow with names that are spelt out.
+        """
         codable = []
         for place in range(metadata.num_columns):
             header = metadata.schema.column(place).path
             if header not in headers:
                 continue
-            encodings = set()
-            for group in self._groups(metadata):
-                encodings.update(metadata.row_group(group).column(place).encodings)
-            if not encodings & _DELTA_ENCODINGS:
+            chunks = [metadata.row_group(group).column(place) for group in self._groups(metadata)]
+            is_delta = any(_DELTA_ENCODINGS.intersection(chunk.encodings) for chunk in chunks)
+            size = sum(chunk.total_uncompressed_size for chunk in chunks)
+            rows = sum(chunk.num_values for chunk in chunks)
+            is_spelt_out = CODE_BYTES * rows < size < MOST_SPELT_BYTES
+            if not is_delta and not is_spelt_out:
                 codable.append(header)
         return codable
 

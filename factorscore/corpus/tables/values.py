@@ -41,7 +41,7 @@ def _coded_text(chunk: pa.Array, name: str, where: str) -> pa.DictionaryArray:
             "Names are text or whole numbers, and a count is a number: cast it."
         )
     if not is_coded:
-        chunk = pc.dictionary_encode(_hashable(chunk))
+        chunk = _encode(chunk)
     try:
         text = _format(_hashable(chunk.dictionary), value_type)
     except pa.ArrowException:
@@ -53,6 +53,12 @@ def _coded_text(chunk: pa.Array, name: str, where: str) -> pa.DictionaryArray:
         codes = codes.fill_null(len(text))
         text = pa.concat_arrays([text, names.texts([""])])
     return coded(codes.to_numpy(), text.fill_null(""))
+
+
+def _encode(values: pa.Array) -> pa.DictionaryArray:
+    if values.type in (pa.string(), TEXT) and not values.null_count:
+        return names.encode(values.cast(TEXT))
+    return pc.dictionary_encode(_hashable(values))
 
 
 def _is_name_type(value_type: pa.DataType) -> bool:
