@@ -24,6 +24,7 @@ class Runtime(ABC):
     """Runs the graphs of one run. Several client threads may call it at once."""
 
     steps_per_trip: int  # merges in each graph of an iterative fit
+    trips_at_once = 1  # such graphs that are under way
     client: "Client | None" = None
 
     def __init__(self, progress: Progress | None) -> None:

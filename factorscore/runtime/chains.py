@@ -2,25 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.blas import one_blas_thread
-from factorscore.runtime.graph import FAN_IN, Node, PerBlock, call, tree
+from factorscore.runtime.graph import Node, PerBlock, call
+from factorscore.runtime.groups import Front
 from factorscore.runtime.sizes import Sized
-from factorscore.runtime.stages import (
-    Done,
-    Link,
-    Stage,
-    StageFrom,
-    State,
-    advance_if_active,
-    work_if_active,
-)
-from factorscore.runtime.sums import Subtotals, add_all, join_subtotals
+from factorscore.runtime.stages import Done, Link, Stage, StageFrom, State
 
 TASK_SECONDS = 0.5  # a running task cannot be cancelled
 
@@ -93,76 +85,25 @@ def _fit_status(link: Link) -> Done | str:
     return link if isinstance(link, Done) else link.status()
 
 
-@dataclass(frozen=True)
-class _BlockGroup(Sized):
-    """The blocks that one worker thread runs in one task."""
+class _Trip(NamedTuple):
+    """Some stages that were sent as one graph."""
 
-    first_block: int
-    states: list[object]
-    messages: Subtotals  # of the last stage
+    front: Front
+    status: Node[Done | str]
 
 
 def _run_on_blocks(runtime: Runtime, first: Stage, start: PerBlock, report: Report) -> Outcome:
-    runs = _share_out(len(start), runtime.slots())
-    groups = [
-        call(_group_blocks, run[0], [start[block] for block in run], placement=run[0] / len(start))
-        for run in runs
-    ]
-    link: Stage | Node[Link] = first
+    front = Front.starting(first, start, runtime.slots())
+    trips: deque[_Trip] = deque()
     while True:
-        for _ in range(runtime.steps_per_trip):
-            groups = [call(_fit_blocks, link, group, placement=group.placement) for group in groups]
-            link = call(_fit_merge, link, _messages(groups), placement=first.merge_placement())
-        assert isinstance(link, Node)
-        status = call(_fit_status, link, placement=link.placement)
-        groups, (link,), (status,) = runtime.keep_all(groups, [link], [status])
-        latest = runtime.fetch(status)
+        while len(trips) < runtime.trips_at_once:
+            for _ in range(runtime.steps_per_trip):
+                front = front.after_a_stage()
+            status = call(_fit_status, front.link, placement=front.merge_placement)
+            front, status = front.kept(runtime, status)
+            trips.append(_Trip(front, status))
+        latest = runtime.fetch(trips[0].status)
         if isinstance(latest, Done):
-            return Outcome(latest.summary, _states(groups, runs))
+            return Outcome(latest.summary, trips[0].front.states())
+        trips.popleft()
         report(latest)
-
-
-def _share_out(blocks: int, threads: int) -> list[list[int]]:
-    """A run of neighbouring blocks for each thread."""
-    return [list(run) for _, run in groupby(range(blocks), lambda block: block * threads // blocks)]
-
-
-def _messages(groups: Sequence[Node[_BlockGroup]]) -> list[Node[Subtotals]]:
-    messages = [call(_fit_messages, group, placement=group.placement) for group in groups]
-    return messages if len(messages) <= FAN_IN else [tree(join_subtotals, messages, "fit-sum")]
-
-
-def _states(groups: Sequence[Node[_BlockGroup]], runs: list[list[int]]) -> PerBlock:
-    blocks = sum(map(len, runs))
-    states: PerBlock = PerBlock()
-    for group, run in zip(groups, runs, strict=True):
-        states += [call(_fitted, group, block, placement=block / blocks) for block in run]
-    return states
-
-
-def _group_blocks(first_block: int, states: list[object]) -> _BlockGroup:
-    return _BlockGroup(first_block, states, {})
-
-
-def _fit_blocks(link: Link, group: _BlockGroup) -> _BlockGroup:
-    states = []
-    messages: Subtotals = {}
-    with one_blas_thread():
-        for block, state in enumerate(group.states, group.first_block):
-            next_state, message = work_if_active(link, state)
-            states.append(next_state)
-            messages = join_subtotals([messages, {(block, 1): message}])
-    return _BlockGroup(group.first_block, states, messages)
-
-
-def _fit_messages(group: _BlockGroup) -> Subtotals:
-    return group.messages
-
-
-def _fit_merge(link: Link, parts: Sequence[Subtotals]) -> Link:
-    with one_blas_thread():
-        return advance_if_active(link, add_all(list(join_subtotals(parts).values())))
-
-
-def _fitted(group: _BlockGroup, block: int) -> object:
-    return group.states[block - group.first_block]

@@ -33,7 +33,8 @@ CONNECTION_LOST = (
 
 
 class Cluster(Runtime):
-    steps_per_trip = 12
+    steps_per_trip = 6
+    trips_at_once = 2  # so that workers do not wait while the client hears how the last one went
     client: Client
 
     def __init__(self, client: Client, progress: Progress | None, wait: float) -> None:

@@ -1,7 +1,8 @@
 """Iterative algorithms over blocks, as chains of stages.
 
 A stage works on every block, the blocks' messages are added up, and the total decides the next
-stage. `runtime.chains` runs them.
+stage. `runtime.chains` runs them. Messages must be small: sums with a row for each column, or for
+each of very many factors, go from one stage's state to the next's as `runtime.pools`.
 """
 
 from abc import ABC, abstractmethod

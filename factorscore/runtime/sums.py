@@ -12,7 +12,7 @@ from factorscore.runtime.sizes import Sized
 T = TypeVar("T")
 
 # Sums of runs of blocks, by (first block, number of blocks): the finished nodes of a binary tree.
-Subtotals = dict[tuple[int, int], object]
+Subtotals = dict[tuple[int, int], Any]
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,9 @@ class Plan:
     max_iter: int
     ranks_cells: bool  # so its small loadings matter
     squares: float  # of the weighted matrix
+    shared_columns: int
     part: Part = Part.WAVE
+    factors: int = 0  # that the last pruning left
     iterations: int = 0  # of the parts before this one
     explained: tuple[float, ...] = ()  # after each part, up to the softening
 
@@ -85,4 +87,5 @@ class Plan:
         return Limits(most, (1 / (1 + unexplained * ridge)).astype(np.float32))
 
     def status(self) -> str:
-        return f"wave {len(self.explained) + 1}" if self.part == Part.WAVE else "polishing"
+        doing = f"wave {len(self.explained) + 1}" if self.part == Part.WAVE else "polishing"
+        return f"{doing}, {self.factors:,} factors" if self.factors else doing

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from factorscore.kernels.growth import likeness_to_stronger, power_sums
 from factorscore.kernels.rows import Rows, row_of_each
-from factorscore.models.nmf.sweeps import sparse_gram
+from factorscore.models.nmf.growth.iteration import sparse_gram
 
 # The price of a paragraph or a field, in uses explained. Long paragraphs share more fields by
 # chance, so it rises with the uses of a factor's paragraphs, between these points.
@@ -22,24 +22,24 @@ LEAST_MEMBERS = 1.3  # on each side: one paragraph, or one field, is no group
 class Side(NamedTuple):
     """Sums over the rows of W, or of H, as they are without merging or weights."""
 
-    powers: np.ndarray  # of squares, and of fourth powers
+    powers: np.ndarray  # for each factor: of squares, and of fourth powers
     gram: sp.csr_array
 
     @classmethod
     def of(cls, A: sp.csr_array, scale: np.ndarray, count: np.ndarray) -> "Side":
         """Each row of A is multiplied by its `scale`, and stands for `count` rows."""
-        powers = power_sums(Rows.of(A), scale, count, A.shape[1])
+        powers = power_sums(Rows.of(A), scale, count, A.shape[1]).T
         data = A.data * (np.sqrt(count) / scale)[row_of_each(A)]
-        return cls(powers, sparse_gram(sp.csr_array((data, A.indices, A.indptr), A.shape)))
+        return cls(powers, sparse_gram(Rows.of(A)._replace(data=data), A.shape[1]))
 
     @property
     def squares(self) -> np.ndarray:
-        return self.powers[0]
+        return self.powers[:, 0]
 
     @property
     def members(self) -> np.ndarray:
         """The number of loadings if they are equal, and fewer if some are small."""
-        return self.squares**2 / self.powers[1].clip(1e-30)
+        return self.squares**2 / self.powers[:, 1].clip(1e-30)
 
 
 def summed_prices(
@@ -50,11 +50,22 @@ def summed_prices(
     return power_sums(Rows.of(W), scale, count * prices, W.shape[1])[0]
 
 
-def supported(W: Side, H: Side, prices: np.ndarray) -> np.ndarray:
-    """Which factors pay their price, given their `summed_prices`."""
-    gain = W.squares * H.squares
-    rank = np.argsort(np.argsort(-gain, kind="stable"))
-    likeness = np.maximum(*(likeness_to_stronger(Rows.of(side.gram), rank) for side in (W, H)))
-    price = prices / W.squares.clip(1e-30)
-    pays = gain * (1 - likeness) >= price * (W.members + H.members)
-    return pays & (np.minimum(W.members, H.members) >= LEAST_MEMBERS)
+class Worth(NamedTuple):
+    """For each factor."""
+
+    gain: np.ndarray
+    price: np.ndarray  # infinite for one that is no group
+    likeness: np.ndarray  # to a stronger factor
+
+    @classmethod
+    def of(cls, W: Side, H: Side, prices: np.ndarray) -> "Worth":
+        """`prices` are the factors' `summed_prices`."""
+        gain = W.squares * H.squares
+        rank = np.argsort(np.argsort(-gain, kind="stable"))
+        likeness = np.maximum(*(likeness_to_stronger(Rows.of(side.gram), rank) for side in (W, H)))
+        price = prices / W.squares.clip(1e-30) * (W.members + H.members)
+        is_group = np.minimum(W.members, H.members) >= LEAST_MEMBERS
+        return cls(gain, np.where(is_group, price, np.inf), likeness)
+
+    def pays(self) -> np.ndarray:
+        return self.gain * (1 - self.likeness) >= self.price

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.rows import keep_cells, ones_at, product_at, row_of_each
+from factorscore.kernels.rows import Rows, keep_cells, ones_at, product_at, row_of_each
+from factorscore.models.nmf.growth.known import Known
 from factorscore.models.nmf.growth.noise import ANY_COLUMN
 from factorscore.models.nmf.growth.state import Growing
 
@@ -33,9 +34,10 @@ class Demand(NamedTuple):
         return (votes > 0) & (votes >= LEAST_VOTES * self.uses)
 
 
-def residual_of(state: Growing, W: sp.csr_array, H: sp.csr_array) -> sp.csr_array:
-    """The unexplained uses that may seed a factor, unscaled. H has all the block's columns."""
+def residual_of(state: Growing) -> sp.csr_array:
+    """The unexplained uses that may seed a factor, unscaled."""
     problem = state.problem
+    W, H = state.loadings.W.matrix(state.k), state.loadings.block_H.matrix(state.k)
     X = problem.X.matrix(problem.XT.height)
     row, column = row_of_each(X), X.indices
     scale = problem.rows.scale[row] * problem.columns.scale[column]
@@ -53,15 +55,13 @@ def demand_of(residual: sp.csr_array, paragraphs: np.ndarray) -> Demand:
     return Demand(uses.astype(float), squares.astype(float))  # a count of nothing is whole
 
 
-def planted(
-    state: Growing, residual: sp.csr_array, seeds: np.ndarray, factors: np.ndarray, k: int
-) -> Growing:
-    """With k factors in all. Each new one has its seed's residual as its column of W, and no H."""
-    problem, (W, H) = state.problem, state.latest
-    new_W = residual @ ones_at(seeds, factors, (problem.XT.height, k))
+def planted(state: Growing, residual: sp.csr_array, seeds: np.ndarray, known: Known) -> Growing:
+    """The last of the known factors are new. Each has its seed's residual in W, and no H."""
+    problem, k = state.problem, len(known.numbers)
+    new_W = residual @ ones_at(seeds, np.arange(state.k, k), (problem.XT.height, k))
     new_W.sort_indices()
     new_W.data *= np.repeat(problem.rows.scale, np.diff(new_W.indptr))
+    loadings = state.loadings._replace(W=Rows.of(state.loadings.W.matrix(k) + new_W))
     tried = state.ground.tried.copy()
     tried[seeds] = True
-    state = state.with_loadings(W.matrix(k) + new_W, H.matrix(k))
-    return replace(state, ground=replace(state.ground, tried=tried))
+    return replace(state, ground=replace(state.ground, tried=tried), known=known, loadings=loadings)

@@ -11,10 +11,10 @@ import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import uniform
-from factorscore.kernels.rows import Rows
 from factorscore.models.linalg.problem import Problem, make_problem
-from factorscore.models.nmf.descent import Iterate, Loadings
+from factorscore.models.nmf.growth.known import Known
 from factorscore.models.nmf.growth.noise import ANY_COLUMN, only_seeds
+from factorscore.models.nmf.sharing import Loadings, no_loadings
 from factorscore.models.views import View
 from factorscore.runtime.sizes import Sized
 
@@ -36,12 +36,19 @@ class Ground(Sized):
 
 
 @dataclass(frozen=True)
-class Growing(Iterate):
-    ground: Ground
+class Growing(Sized):
+    """A block's state. The columns of its loadings are the factors that it knows."""
 
-    def with_loadings(self, W: sp.csr_array, H: sp.csr_array) -> "Growing":
-        loadings = Loadings(Rows.of(W), Rows.of(H))
-        return replace(self, latest=loadings, before=loadings)
+    block: int
+    problem: Problem
+    ground: Ground
+    known: Known
+    loadings: Loadings
+    before: "Growing | None" = None  # to go back to, if the iteration under way is rejected
+
+    @property
+    def k(self) -> int:
+        return len(self.known.numbers)
 
 
 def bare_state(block: Block, view: View) -> Growing:
@@ -65,12 +72,9 @@ def bare_state(block: Block, view: View) -> Growing:
         tie_break=tie_break,
         tried=np.zeros(problem.XT.height, bool),
     )
-    nothing = Loadings(_no_loadings(problem.X.height), _no_loadings(problem.private_XT.height))
-    return Growing(layout.index, problem, nothing, nothing, ground)
-
-
-def _no_loadings(height: int) -> Rows:
-    return Rows.of(sp.csr_array((height, 0), dtype=np.float32))
+    heights = problem.X.height, len(problem.private_scale), problem.shared
+    nothing = Loadings(*map(no_loadings, heights))
+    return Growing(layout.index, problem, ground, Known.none(), nothing)
 
 
 def column_weights(users: np.ndarray) -> np.ndarray:
