@@ -20,7 +20,8 @@ SMALL = ["--min-occurrences", "4", "--k", "6"]
 def test_the_demo_names_the_banks_records(cli):
     status, out, _ = cli("demo")
     assert status == 0 and "Set apart as plumbing: COMMAREA" in out
-    assert re.search(r"COMMAREA.*  hub", out) and re.search(r"ERROR-AREA .* 3 programs", out)
+    assert re.search(r"COMMAREA.*  hub", out) and re.search(r"as plumbing: .*ERROR-AREA", out)
+    assert "stored by ACCTCLOS, ACCTOPEN, ACCTUPDT" in out
     assert all(
         f"{record}  shared record" in out
         for record in ("ACCOUNT", "CUSTOMER", "CARD", "TRANSACTION", "LOAN")

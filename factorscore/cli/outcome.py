@@ -68,7 +68,7 @@ def _draw_gates(judgement: Judgement) -> Iterator[RenderableType]:
     elif judgement.unmet and judgement.accept:
         yield plain("Failed. --accept does not waive a requirement.", "bold red")
     elif judgement.alarms:
-        yield plain("Failed. If the change is meant, rerun with --accept.", "bold red")
+        yield plain("Failed. If you meant the change, run again with --accept.", "bold red")
     elif judgement.unmet:
         yield plain("Failed.", "bold red")
     elif judgement.verdicts or judgement.against:

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pyarrow as pa
 
 from factorscore.datasets.synthetic import Tables, tables_of
 
@@ -30,6 +31,7 @@ ENTITIES = {
     "LOAN": "LOAN",
 }
 JOBS = ("OPEN", "UPDT", "VIEW", "LIST", "CLOS", "RPRT")
+CHANGING_JOBS = ("OPEN", "UPDT", "CLOS")
 STEPS = ("READ", "VALIDATE", "UPDATE", "WRITE", "SHOW", "EXPORT")
 SCRATCH = [
     "WS-INDEX",
@@ -61,6 +63,24 @@ def bank(programs: range, seed: int) -> Tables:
         for record in sorted(copybooks):
             members += [(f"{program}:{field}", field) for field in _fields_of(record)]
     return tables_of(uses, members)
+
+
+def with_access(usage: pa.Table) -> pa.Table:
+    """The bank's usage table, with the `access` column that its owners are found from."""
+    access = [_access(**row) for row in usage.to_pylist()]
+    return usage.append_column("access", pa.array(access))
+
+
+def _access(program: str, paragraph: str, field: str) -> str:
+    if ":WORK-AREA." in field:
+        return "write"
+    if paragraph.endswith("-WRITE-AUDIT"):
+        return "store"
+    if program.endswith(CHANGING_JOBS) and "-WRITE-" in paragraph:
+        return "store"
+    if program.endswith(CHANGING_JOBS) and "-UPDATE-" in paragraph:
+        return "write"
+    return "read"
 
 
 def _fields_of(record: str) -> list[str]:

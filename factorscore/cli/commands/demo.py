@@ -1,4 +1,4 @@
-"""Find the aggregates and domains of a small made-up bank."""
+"""Find the aggregates, owners and domains of a small made-up bank."""
 
 from factorscore.cli.commands.score import Options, score_corpus
 from factorscore.cli.parser import Parser
@@ -16,10 +16,11 @@ def run(options: Options) -> int:
     import dask
 
     from factorscore.corpus.corpus import read_corpus
-    from factorscore.datasets.bank import bank
+    from factorscore.datasets.bank import bank, with_access
     from factorscore.pipeline.settings import DEFAULT_ROUND, Settings
 
-    corpus = read_corpus(*bank(range(1), seed=0))
+    usage, classes = bank(range(1), seed=0)
+    corpus = read_corpus(with_access(usage), classes)
     corpus.title = "A made-up bank"
     options["show"] = FACTORS
     with dask.config.set({"scheduler-address": None}):
