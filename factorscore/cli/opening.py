@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import dask
 
 from factorscore.api.extracting import read_corpus
+from factorscore.cli.imports import finish_importing
 from factorscore.cli.options import ClusterOptions, InputOptions, ReadingOptions, given
 from factorscore.cli.progress import progress_on_stderr
 from factorscore.cli.sources import extraction_options, refuse_source_options, summary_lines
@@ -77,6 +78,7 @@ def open_runtime(options: ClusterOptions) -> Iterator[Runtime]:
         _connect(options) as client,
         runtime_for(client, progress, options.get("wait", WORKER_WAIT)) as runtime,
     ):
+        finish_importing()
         yield runtime
 
 

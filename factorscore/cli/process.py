@@ -1,7 +1,6 @@
 """How our own process stops and ends. A library may not decide this, so only the command does."""
 
 import atexit
-import gc
 import os
 import signal
 import sys
@@ -13,7 +12,6 @@ from factorscore.cli.status import FAILED
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 GRACE = 2.0  # seconds, for tasks that still run on threads when the command is over
-NEW_OBJECTS = 200_000  # between searches for cycles
 
 
 class Stopped(KeyboardInterrupt):
@@ -36,7 +34,6 @@ class Process:
         for number in STOP_SIGNALS:
             signal.signal(number, _stop)
         sys.unraisablehook = _report_unless_stopped
-        gc.set_threshold(NEW_OBJECTS)  # Python's own 700 takes a tenth of importing and compiling
         for stream in (sys.stdout, sys.stderr):
             if hasattr(stream, "reconfigure"):
                 stream.reconfigure(errors="backslashreplace")
