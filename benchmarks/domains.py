@@ -23,7 +23,7 @@ from sklearn.metrics import adjusted_rand_score, homogeneity_score
 import factorscore as fs
 from factorscore.insight.domains import find_domains
 from factorscore.runtime.choice import runtime_for
-from factorscore.runtime.graph import each
+from factorscore.runtime.graph import call, each
 
 SEEDS = 5
 SCALE = (25_000, 100_000, 400_000)
@@ -137,7 +137,7 @@ def scale(folder: Path) -> None:
             blocks = fs.read_corpus(corpus).blocks(runtime)
             in_none = each(lambda layout: np.zeros(len(layout.label), np.int32), blocks.layouts)
             started = time.process_time()
-            find_domains(runtime, blocks, aggregates, users, in_none)
+            find_domains(runtime, blocks, aggregates, call(pa.table, users), in_none)
             seconds = time.process_time() - started
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
         print(f"{programs:,} programs, {blocks.counts.entries:,} entries:", end=" ")

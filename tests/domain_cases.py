@@ -7,7 +7,7 @@ import pyarrow as pa
 import factorscore as fs
 from factorscore.insight.domains import find_domains
 from factorscore.runtime.choice import runtime_for
-from factorscore.runtime.graph import each
+from factorscore.runtime.graph import call, each
 
 COLUMNS = ["program", "paragraph", "field", "access"]
 LEVELS = ["read", "write", "store"]
@@ -67,7 +67,7 @@ class Found:
                 runtime,
                 blocks,
                 pa.table(aggregates),
-                pa.Table.from_pandas(users),
+                call(pa.table, users),
                 each(number_columns, blocks.layouts, blocks.labels, self.numbers),
                 pins=pins,
                 links=corpus.side_table("links"),

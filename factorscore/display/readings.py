@@ -11,6 +11,7 @@ from factorscore.models.nmf.large_program import MOST_FACTORS
 from factorscore.models.nmf.per_program import PER_PROGRAM
 from factorscore.results.result import Result
 from factorscore.results.round import Round
+from factorscore.results.tables import columns_of
 
 CHANCE = 0.55
 CLEAR_LEAD = 0.01  # of one AUC over another
@@ -75,9 +76,9 @@ def verdict(round_: Round) -> str | None:
 
 def evidence(round_: Round) -> str | None:
     """How many factors hold up one by one, since a round's AUC does not speak for them all."""
-    if not round_.has_factors or "holds_up" not in round_.table("factors").column_names:
+    if not round_.has_factors or "holds_up" not in columns_of(round_.tables["factors"]):
         return None
-    sound = round_.table("factors")["holds_up"].to_numpy().sum()
+    sound = sum(part["holds_up"].to_numpy().sum() for part in round_.tables["factors"]())
     text = f"{sound:,} of {counted(round_.factors, 'factor')} "
     text += "holds up on its own evidence" if sound == 1 else "hold up on their own evidence"
     if sound == round_.factors:

@@ -19,9 +19,10 @@ from factorscore.insight.domains import Pins, find_domains
 from factorscore.insight.factors import describe_factors
 from factorscore.insight.inventory import inventory_tables
 from factorscore.io.names import TEXT
+from factorscore.pipeline.held import held_parts
 from factorscore.pipeline.run import Scored
 from factorscore.results.result import Result
-from factorscore.results.tables import in_memory, whole_table
+from factorscore.results.tables import columns_of, in_memory, whole_table
 from factorscore.runtime.graph import each
 
 OWNERS = {STORE: "store", WRITE: "write", None: None}
@@ -32,7 +33,7 @@ def interpret(scored: Scored, corpus: Corpus, decisions: Decisions) -> Result:
     """The result with its aggregates and domains. Its long tables need the runtime to be open."""
     runtime, blocks, result = scored.runtime, scored.corpus, scored.result
     started, step = time.monotonic(), runtime.progress.start("Aggregates")
-    found, tables, columns = None, no_tables(), each(_in_no_aggregate, blocks.layouts)
+    found, tables, columns = None, no_tables(runtime), each(_in_no_aggregate, blocks.layouts)
     if scored.fits:
         survey = Survey(scored, open_storage(corpus, blocks.plan))
         found = find_aggregates(survey, blocks.counts, decisions)
@@ -49,7 +50,7 @@ def interpret(scored: Scored, corpus: Corpus, decisions: Decisions) -> Result:
         runtime,
         blocks,
         aggregates,
-        whole_table(tables, "aggregate_programs", "result"),
+        held_parts(tables["aggregate_programs"])[0],
         columns,
         pins=Pins(programs, found.pins if found else {}),
         seed=result.settings["seed"],
@@ -86,7 +87,7 @@ def _why_none(result: Result) -> str:
 
 def _why_no_trust(result: Result) -> str | None:
     rounds = [round_ for round_ in result.rounds if round_.has_factors]
-    if not rounds or any("auc" in round_.table("factors").column_names for round_ in rounds):
+    if not rounds or any("auc" in columns_of(round_.tables["factors"]) for round_ in rounds):
         return None
     return f"the factors of {rounds[-1].model} have no hidden entries of their own"
 

@@ -12,7 +12,7 @@ from factorscore.corpus.tables.access import UNKNOWN
 from factorscore.io import names
 from factorscore.io.names import TEXT
 from factorscore.kernels.rows import row_of_each
-from factorscore.pipeline.tables import by_blocks
+from factorscore.pipeline.held import by_blocks
 from factorscore.results.tables import TableParts, in_memory
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import PerBlock, each

@@ -1,13 +1,12 @@
 """What each factor is called, and what kind of thing it is. The kinds are a heuristic."""
 
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from factorscore.io import names
+from factorscore.models.ranges import place_in
 
 SHARED_RECORD, HUB, LOCAL = "shared record", "hub", "local"
 LEAST_CLASS_LOADING = 0.4
@@ -49,7 +48,17 @@ def records_of(top_fields: pa.Table) -> pa.Array:
     return names.joined(record, word).take(rest.indices.take(field.indices))
 
 
-def main_records(top_fields: pa.Table, factors: int) -> list[str]:
+def name_parts(factors: range, top_fields: pa.Table, users: pa.Table) -> pa.Table:
+    """For each factor of a range: its `record`, and the `program` and `field` to tell it by."""
+    parts = {
+        "record": _main_records(factors, top_fields),
+        "program": _single_programs(factors, users),
+        "field": names.joined(" (", _leading_fields(top_fields), "…)"),
+    }
+    return pa.table(parts)
+
+
+def _main_records(factors: range, top_fields: pa.Table) -> pa.Array:
     """For each factor, the record with most of its top loading, and a second that has much."""
     record = pc.dictionary_encode(records_of(top_fields))
     size = pc.abs(top_fields["loading"])
@@ -59,40 +68,42 @@ def main_records(top_fields: pa.Table, factors: int) -> list[str]:
     shares = shares.sort_values(["factor", "size"], ascending=[True, False], kind="stable")
     shares = shares.groupby("factor").head(2)
     shares = shares[~shares["factor"].duplicated() | (shares["size"] >= SECOND_RECORD)]
-    words: list[list[str]] = [[] for _ in range(factors)]
+    words: list[list[str]] = [[] for _ in factors]
     texts = record.dictionary.take(shares["record"].to_numpy()).to_pylist()
     for factor, text in zip(shares["factor"].tolist(), texts, strict=True):
-        words[factor - 1].append(text)
-    return [" + ".join(pair) for pair in words]
+        words[factor - factors.start].append(text)
+    return names.texts([" + ".join(pair) for pair in words])
 
 
-def name_factors(records: list[str], top_fields: pa.Table, users: pa.Table) -> list[str]:
-    """Factors of one record are told apart by their one program, then by a leading field."""
-    titles = _told_apart(records, _single_programs(users))
-    return _told_apart(titles, [f" ({lead}…)" for lead in _leading_fields(top_fields)])
+def name_factors(parts: list[pa.Table]) -> list[pa.Array]:
+    """By range. Factors of one record are told apart by their one program, then by a field."""
+    table = pa.concat_tables(parts)
+    titles = names.contiguous(table["record"])
+    for ending in ("program", "field"):
+        titles = _told_apart(titles, names.contiguous(table[ending]))
+    ends = np.cumsum([len(part) for part in parts])
+    return [titles.take(rows) for rows in np.split(np.arange(len(titles)), ends[:-1])]
 
 
-def _single_programs(users: pa.Table) -> list[str]:
-    factor, is_strong = users["factor"].to_numpy(), users["strong_users"].to_numpy() > 0
-    _, first_rows = np.unique(factor, return_index=True)
-    programs = users["program"].take(first_rows).to_pylist()
-    counts = np.bincount(factor[is_strong])[1:].tolist()
-    pairs = zip(programs, counts, strict=True)
-    return [f" in {program}" if count == 1 else "" for program, count in pairs]
+def _single_programs(factors: range, users: pa.Table) -> pa.Array:
+    place, is_strong = place_in(factors, users), users["strong_users"].to_numpy() > 0
+    _, first_rows = np.unique(place, return_index=True)
+    programs = names.contiguous(users["program"]).take(first_rows)
+    is_single = np.bincount(place[is_strong], minlength=len(factors)) == 1
+    return pc.if_else(is_single, names.joined(" in ", programs), "")
 
 
-def _leading_fields(top_fields: pa.Table) -> list[str]:
+def _leading_fields(top_fields: pa.Table) -> pa.Array:
     factor = top_fields["factor"].to_numpy()
     bare = bare_names(names.contiguous(top_fields["field"]))
     order = np.lexsort([is_filler(bare), factor])
     _, first_rows = np.unique(factor[order], return_index=True)
-    return bare.take(order[first_rows]).to_pylist()
+    return bare.take(order[first_rows])
 
 
-def _told_apart(titles: list[str], endings: list[str]) -> list[str]:
-    times = Counter(titles)
-    pairs = zip(titles, endings, strict=True)
-    return [title + ending if times[title] > 1 else title for title, ending in pairs]
+def _told_apart(titles: pa.Array, endings: pa.Array) -> pa.Array:
+    title = names.distinct(titles)
+    return pc.if_else(np.bincount(title)[title] > 1, names.joined(titles, endings), titles)
 
 
 def kinds_of(factors: pa.Table, programs: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Factors as vectors over names, so that they compare across rounds, runs and programs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,12 +66,16 @@ def across_rounds(rounds: Sequence[Round], name: str) -> pa.Table:
 
 def all_factors(rounds: Sequence[Round]) -> pa.Table:
     """The factor tables of these rounds as one, with `round`, in the order of their signatures."""
-    tables = []
+    tables = list(factor_parts(rounds))
+    return pa.concat_tables(tables, promote_options="default") if tables else pa.table({})
+
+
+def factor_parts(rounds: Sequence[Round]) -> Iterator[pa.Table]:
+    """The same, a part at a time."""
     for number, round_ in enumerate(rounds, 1):
         if round_.has_factors:
-            numbers = pa.array(np.full(round_.factors, number, np.int32))
-            tables.append(round_.table("factors").add_column(0, "round", numbers))
-    return pa.concat_tables(tables, promote_options="default") if tables else pa.table({})
+            for part in round_.tables["factors"]():
+                yield part.add_column(0, "round", pa.array(np.full(len(part), number, np.int32)))
 
 
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:

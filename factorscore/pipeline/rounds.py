@@ -14,8 +14,9 @@ from factorscore.pipeline.choice import ChosenK, choose_k, choose_model
 from factorscore.pipeline.fitting import Checkpoints, Fitter
 from factorscore.pipeline.residual import Residual
 from factorscore.pipeline.settings import Settings
-from factorscore.runtime.graph import PerBlock, each
+from factorscore.runtime.graph import PerBlock, call, each, tree
 from factorscore.runtime.progress import Step
+from factorscore.runtime.sums import add_all
 from factorscore.scores.fitted import FittedRound, PendingFit
 
 
@@ -23,11 +24,6 @@ class RoundInProgress(NamedTuple):
     fitted: FittedRound
     chosen: ChosenK
     step: Step  # to finish when the round is scored
-
-
-class _FitSums(NamedTuple):
-    agreement: float  # ⟨X, W H⟩, from before its values are rounded to float32
-    peaks: Peaks
 
 
 def fit_rounds(
@@ -54,18 +50,18 @@ def apply_fit(
     """Take a round's fit from the residual, if it leaves one, and make it ready to be scored."""
     runtime = residual.runtime
     pairs = each(_rebuild_entries, matrix.blocks, fit.factors)
-    rebuilt, messages = runtime.keep_all(pairs.part(0), pairs.part(1))
+    peaks = tree(add_all, each(Factors.peaks, fit.factors), "peaks-sum")
+    rebuilt, agreements, (peaks,) = runtime.keep_all(pairs.part(0), pairs.part(1), [peaks])
     if Ability.NON_NEGATIVE in model.abilities:
         residual.subtract(matrix, rebuilt)
-    sums: _FitSums = runtime.total(messages)
     return FittedRound(
         runtime=runtime,
         corpus=residual.corpus,
         matrix=matrix,
         model=model,
         fit=fit,
-        peaks=sums.peaks,
-        agreement=sums.agreement,
+        peaks=peaks,
+        agreement=runtime.total(agreements),
         explained=residual.explained,
         refits=tuple(refits),
     )
@@ -78,14 +74,15 @@ def _empty_round(residual: Residual, matrix: RoundMatrix, model: Model) -> Fitte
         matrix=matrix,
         model=model,
         fit=Fit(Summary(), PerBlock()),
-        peaks=Peaks(np.zeros(0), np.zeros(0)),
+        peaks=call(Peaks, np.zeros(0), np.zeros(0)),
         agreement=0.0,
         explained=residual.explained,
     )
 
 
-def _rebuild_entries(block: Block, factors: Factors) -> tuple[np.ndarray, _FitSums]:
+def _rebuild_entries(block: Block, factors: Factors) -> tuple[np.ndarray, float]:
+    """W H at the entries; and ⟨X, W H⟩, from before those are rounded to float32."""
     predictive = factors.predictive()
     values = product_at(predictive.W, predictive.H, row_of_each(block.X), block.X.indices)
     agreement = float((values * block.X.data).sum())
-    return values.astype(np.float32), _FitSums(agreement, factors.peaks())
+    return values.astype(np.float32), agreement

@@ -1,15 +1,16 @@
 """The tables of a round."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from factorscore.models.base import Ability
-from factorscore.results.tables import TableParts, in_memory
-from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import each
+from factorscore.models.ranges import factor_ranges
+from factorscore.pipeline.held import HeldTable, by_blocks
+from factorscore.results.tables import TableParts
+from factorscore.runtime.graph import PerBlock, call
 from factorscore.scores.evidence import holds_up
 from factorscore.scores.fitted import FittedRound
 from factorscore.scores.measures.loadings import (
@@ -35,11 +36,11 @@ def round_tables(fitted: FittedRound) -> dict[str, TableParts]:
         ),
     }
     if Ability.FACTORS in fitted.model.abilities:
-        large = each(large_field_loadings, columns, corpus.labels, factors, fitted.peaks)
-        tables["large_fields"] = in_memory(pa.concat_tables(runtime.fetch_all(large)))
-        tables["programs"] = in_memory(find_users(fitted))
-        tables["top_fields"] = in_memory(find_tops(fitted).fields)
-        tables["top_paragraphs"] = in_memory(find_tops(fitted).paragraphs)
+        large = (large_field_loadings, columns, corpus.labels, factors, fitted.peaks)
+        tables["large_fields"] = partial(by_blocks, runtime, *large)
+        tables["programs"] = HeldTable(runtime, find_users(fitted).table)
+        tables["top_fields"] = HeldTable(runtime, find_tops(fitted).fields)
+        tables["top_paragraphs"] = HeldTable(runtime, find_tops(fitted).paragraphs)
     return tables
 
 
@@ -49,11 +50,12 @@ def factor_table(fitted: FittedRound, by_factor: Mapping[str, np.ndarray]) -> Ta
     columns = {"factor": numbers, "strength": summary.strength, **by_factor}
     if "auc" in columns:
         columns["holds_up"] = holds_up(columns["stability"], columns["auc"], columns["hidden"])
-    return in_memory(pa.table(columns))
-
-
-def by_blocks(
-    runtime: Runtime, make: Callable[..., pa.Table], *inputs: object
-) -> Iterator[pa.Table]:
-    """A table that is made and fetched one block at a time, while the runtime lasts."""
-    return runtime.stream(each(make, *inputs))
+    ranges = factor_ranges(summary.factors)
+    parts = PerBlock[pa.Table]()
+    for number, factors in enumerate(ranges):  # a graph for each, since Dask warns of a large one
+        own = {
+            name: values[factors.start - 1 : factors.stop - 1] for name, values in columns.items()
+        }
+        part = call(pa.table, own, name="factor-table", placement=number / len(ranges))
+        parts += fitted.runtime.keep([part])
+    return HeldTable(fitted.runtime, parts)

@@ -1,8 +1,9 @@
 """A result's tables."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from factorscore.errors import InputError
 
@@ -17,6 +18,17 @@ def whole_table(tables: Mapping[str, TableParts], name: str, owner: str) -> pa.T
         present = ", ".join(tables) or "none, for lack of factors"
         raise InputError(f"This {owner} has no table {name!r}. It has: {present}.")
     return pa.concat_tables(tables[name]())
+
+
+def columns_of(table: TableParts) -> list[str]:
+    """Reads the first part only."""
+    return next(iter(table())).column_names
+
+
+def rows_with(table: TableParts, column: str, values: Collection[object]) -> pa.Table:
+    """The rows that have one of these values, picked out a part at a time."""
+    wanted = pa.array(values)
+    return pa.concat_tables(part.filter(pc.is_in(part[column], wanted)) for part in table())
 
 
 def in_memory(table: pa.Table) -> TableParts:

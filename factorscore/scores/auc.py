@@ -30,20 +30,19 @@ def _by_factor(fitted: FittedRound) -> dict[str, np.ndarray]:
     if Ability.NON_NEGATIVE not in fitted.model.abilities:
         return {}
     scored = held_out(fitted)
-    floor = fitted.peaks.times(MEMBER)
-    parts = each(_count_wins, scored.probes, fitted.fit.factors, scored.refit.factors, floor)
+    parts = each(_count_wins, scored.probes, fitted.fit.factors, scored.refit.factors, fitted.peaks)
     hidden, wins = fitted.runtime.total(parts)
     return {"hidden": hidden, "auc": np.where(hidden > 0, wins / hidden.clip(1), np.nan)}
 
 
 def _count_wins(
-    probe: Probe, fit: Factors, refit: Factors, floor: Peaks
+    probe: Probe, fit: Factors, refit: Factors, peaks: Peaks
 ) -> tuple[np.ndarray, np.ndarray]:
     row, column, k = probe.partners.row, probe.hidden.column[probe.has_partner], fit.W.shape[1]
     hidden = product_at(refit.W, refit.H, row, column).astype(np.float32)
     partner = product_at(refit.W, refit.H, *probe.partners).astype(np.float32)
     wins = (hidden > partner) + (hidden == partner) / 2
-    members = fit.above(floor)
+    members = fit.above(peaks.times(MEMBER))
     factor = leading_factors(Rows.of(members.W), Rows.of(members.H), row, column)
     found = factor >= 0
     return np.bincount(factor[found], minlength=k), np.bincount(factor[found], wins[found], k)

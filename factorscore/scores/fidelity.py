@@ -5,13 +5,13 @@ import math
 from factorscore.models.base import Ability
 from factorscore.scores.base import Score, Section, Source
 from factorscore.scores.fitted import FittedRound, once
-from factorscore.scores.measures.cosines import grams
+from factorscore.scores.measures.cosines import gram_facts
 
 
 @once
 def _fidelity(fitted: FittedRound) -> float:
-    squares, products = fitted.matrix.totals.squares, grams(fitted)
-    error = squares - 2 * fitted.agreement + products.W.multiply(products.H).sum()
+    squares = fitted.matrix.totals.squares
+    error = squares - 2 * fitted.agreement + gram_facts(fitted).squares
     return math.sqrt(max(error, 0) / squares)
 
 

@@ -12,6 +12,7 @@ from factorscore.models.base import Model
 from factorscore.models.fits import Fit, Peaks
 from factorscore.models.round_matrix import RoundMatrix
 from factorscore.runtime.base import Runtime
+from factorscore.runtime.graph import Node
 
 T = TypeVar("T")
 
@@ -27,7 +28,7 @@ class FittedRound:
     matrix: RoundMatrix
     model: Model
     fit: Fit
-    peaks: Peaks
+    peaks: Node[Peaks]
     agreement: float  # ⟨X, W H⟩
     explained: float  # Σ min(1, Σ W H) over the corpus's ones, by this round and the earlier ones
     refits: Sequence[PendingFit] = ()  # the hold-out's, then each sample's

@@ -4,15 +4,13 @@ import numpy as np
 
 from factorscore.models.base import Ability
 from factorscore.scores.base import Score, Section, Source
-from factorscore.scores.fitted import FittedRound, once
+from factorscore.scores.fitted import FittedRound
 from factorscore.scores.measures.tops import find_tops
 
 
-@once
 def _focus_by_factor(fitted: FittedRound) -> np.ndarray:
     tops = find_tops(fitted)
-    factor, loading = tops.fields["factor"].to_numpy() - 1, tops.fields["loading"].to_numpy()
-    return (np.bincount(factor, np.abs(loading), len(tops.loading)) / tops.loading).clip(max=1)
+    return (tops.top_loading / tops.loading).clip(max=1)
 
 
 FOCUS = Score(

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block
 from factorscore.models.base import Ability
 from factorscore.models.fits import Fit
 from factorscore.models.views import Sample
-from factorscore.runtime.graph import each
+from factorscore.runtime.graph import Node, call, each
 from factorscore.scores.base import Score, Section, Source
 from factorscore.scores.fitted import FittedRound, once
 from factorscore.scores.measures.cosines import cosines_between
@@ -38,15 +39,22 @@ def _count_shown(block: Block, sample: Sample) -> int:
 
 @once
 def _agreement(fitted: FittedRound) -> _Agreement:
-    summary = fitted.fit.summary
-    matched, overlaps = [], []
-    for refit in _refits(fitted):
-        cosines = cosines_between(fitted.runtime, fitted.fit, refit)
-        matched.append(match_factors(cosines))
-        overlaps.append(np.square(cosines.data).sum() / summary.factors)
-    if not matched:
-        return _Agreement(np.full(summary.factors, math.nan), None)
-    return _Agreement(np.mean(matched, axis=0).clip(max=1), min(float(np.mean(overlaps)), 1.0))
+    runtime, fit = fitted.runtime, fitted.fit
+    matches: list[Node[_Agreement]] = []
+    for number, refit in enumerate(_refits(fitted)):
+        placement = number / len(fitted.matrix.samples)
+        matches += runtime.keep([call(_match, cosines_between(fit, refit), placement=placement)])
+    if not matches:
+        return _Agreement(np.full(fit.summary.factors, math.nan), None)
+    matched, overlap = runtime.total(matches)
+    assert overlap is not None
+    return _Agreement((matched / len(matches)).clip(max=1), min(overlap / len(matches), 1.0))
+
+
+def _match(cosines: sp.csr_array) -> _Agreement:
+    """With one refit."""
+    overlap = float(np.square(cosines.data).sum()) / cosines.shape[0]
+    return _Agreement(match_factors(abs(cosines)), overlap)
 
 
 def _stability(fitted: FittedRound) -> float:

@@ -114,8 +114,11 @@ def score_corpus(corpus: "Corpus", settings: "Settings", options: Options) -> in
         outcome = job.run(runtime)
         for line in log_lines(outcome):
             runtime.progress.say(line)
+        # The factors' tables are on the workers, so they are read before the runtime closes.
+        drawn = draw_outcome(outcome, options.get("show"), options.get("out"))
+        summary = [] if options.get("json") else list(drawn)
     if options.get("json"):
         print_json({key: value for key, value in outcome.card.items() if "history" not in key})
     else:
-        print_drawn(draw_outcome(outcome, options.get("show"), options.get("out")))
+        print_drawn(summary)
     return DONE if outcome.judgement.passed else NOT_MET

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Layout
 from factorscore.insight.aggregates.groups import heaviest
 from factorscore.kernels.rows import row_of_each
 from factorscore.models.fits import Factors
+from factorscore.pipeline.held import held_parts
 from factorscore.pipeline.run import Scored
-from factorscore.runtime.graph import PerBlock, by_block, each
+from factorscore.runtime.graph import Node, PerBlock, by_block, call, each
 
 TRUSTED = 0.5
 EXPLAINED = 0.25  # of a column's uses, for a factor to stand for it
@@ -30,30 +32,43 @@ class Loadings(NamedTuple):
     counted: np.ndarray
 
 
-def factor_list(scored: Scored) -> pd.DataFrame:
+def factor_list(scored: Scored) -> Node[pd.DataFrame]:
     """A row for each factor of each round, with its own evidence and its leading program."""
-    tables = []
+    parts: list[Node[pd.DataFrame]] = []
     for number in scored.fits:
         round_ = scored.result.rounds[number - 1]
-        table = round_.factor_table.assign(round=number)
-        if "auc" not in table:  # signed factors have no hidden entries of their own
-            table = table.assign(auc=np.nan, hidden=0)
-        if "stability" not in table:  # factors that the user gave were never refitted
-            table = table.assign(stability=np.nan)
-        users = round_.table("programs").select(["factor", "program", "share"]).to_pandas()
-        leads = users.sort_values("share", kind="stable").drop_duplicates("factor", keep="last")
-        table = table[["round", "factor", "strength", "stability", "auc", "hidden"]]
-        tables.append(table.merge(leads[["factor", "program"]].astype({"program": "str"}), "left"))
-    return pd.concat(tables, ignore_index=True)
+        numbers, users = (held_parts(round_.tables[name]) for name in ("factors", "programs"))
+        parts += each(_list_factors, number, numbers, users)
+    return call(stacked, parts)
 
 
-def block_loadings(scored: Scored) -> PerBlock[Loadings]:
+def _list_factors(round_: int, numbers: pa.Table, programs: pa.Table) -> pd.DataFrame:
+    table = numbers.to_pandas().assign(round=round_)
+    if "auc" not in table:  # signed factors have no hidden entries of their own
+        table = table.assign(auc=np.nan, hidden=0)
+    if "stability" not in table:  # factors that the user gave were never refitted
+        table = table.assign(stability=np.nan)
+    users = programs.select(["factor", "program", "share"]).to_pandas()
+    leads = users.sort_values("share", kind="stable").drop_duplicates("factor", keep="last")
+    table = table[["round", "factor", "strength", "stability", "auc", "hidden"]]
+    return table.merge(leads[["factor", "program"]].astype({"program": "str"}), "left")
+
+
+def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(parts, ignore_index=True)
+
+
+def strength_of(factors: pd.DataFrame) -> np.ndarray:
+    return factors["strength"].to_numpy()
+
+
+def block_loadings(scored: Scored, strength: Node[np.ndarray]) -> PerBlock[Loadings]:
     fits, blocks = list(scored.fits.values()), range(len(scored.corpus.layouts))
     return each(
         _block_loadings,
         by_block([round_.fit.factors[block] for round_ in fits] for block in blocks),
         by_block([round_.columns[block] for round_ in fits] for block in blocks),
-        np.concatenate([round_.fit.summary.strength for round_ in fits]),
+        strength,
     )
 
 

@@ -1,13 +1,16 @@
 """From a scored corpus to its aggregates."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from factorscore.corpus.blocks import Counts
 from factorscore.corpus.tables.access import STORE, WRITE
 from factorscore.insight.aggregates.factors import TRUSTED, trust_of
+from factorscore.insight.aggregates.groups import count_of
 from factorscore.insight.aggregates.kinds import (
     DATA,
     DISMISSED,
@@ -23,21 +26,46 @@ from factorscore.insight.aggregates.titles import labels_of, records_of, titles_
 from factorscore.insight.decisions import Decisions, Entry
 from factorscore.insight.domains.naming import APART
 from factorscore.insight.domains.placing import UTILITIES
+from factorscore.io import names
+from factorscore.runtime.graph import Node, call
 
-Users = list[tuple[str, ...]]  # each concept's programs
+
+class Users(NamedTuple):
+    """Each concept's programs."""
+
+    programs: np.ndarray  # how many
+    signature: np.ndarray  # the sum of their hashes
+
+
+class Listed(NamedTuple):
+    """What the client knows of the aggregates, which are numbered from 1."""
+
+    table: pd.DataFrame
+    number: np.ndarray  # for each aggregate as it was found
 
 
 @dataclass(frozen=True)
 class Aggregates:
-    """What the client knows of the aggregates, which are numbered from 1."""
+    """The tables that grow with the programs and the factors stay on the workers."""
 
     table: pd.DataFrame
-    programs: pd.DataFrame
-    made_by: pd.DataFrame
+    programs: Node[pd.DataFrame]
+    made_by: Node[pd.DataFrame]
     grouping: np.ndarray  # each concept's aggregate, or 0
     pins: dict[int, str]
     subjects: dict[Entry, int]  # the aggregate that each of the architect's entries applied to
     faults: dict[Entry, str]  # or why it did not
+
+
+@dataclass(frozen=True)
+class _Context:
+    """What the client adds to the blocks' tallies."""
+
+    counts: Counts
+    sources: set[str] | None
+    rulings: Rulings
+    grouping: np.ndarray
+    is_crowded: np.ndarray  # of each concept
 
 
 def owning_access(counts: Counts) -> int | None:
@@ -49,32 +77,24 @@ def owning_access(counts: Counts) -> int | None:
 
 def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Aggregates | None:
     """None if no two programs share a record."""
-    data, users = _concepts(survey, counts)
-    grouping = _first_grouping(data, users)
+    runtime, users = survey.runtime, _concept_users(survey, counts)
+    grouping = runtime.fetch(call(_first_grouping, survey.data, users))
     if not grouping.any():
         return None
     matches = survey.matches(grouping, decisions.fields)
     rulings = rule(decisions, matches, count=len(grouping) + 1)
     grouping = rulings.merged[grouping]
-    data = data.assign(aggregate=grouping[data["concept"]]).query("aggregate > 0")
-    programs, made_by = _with_owners(survey.programs(grouping), counts), survey.makers(grouping)
-    places = survey.places(grouping)
-    labels = labels_of(places)
-    table = _sizes(programs, data, counts).join([trust_of(made_by), shares_of(data, counts)])
-    table = table.fillna({"trust": 0, "hidden": 0}).assign(
-        name=pd.Series(titles_of(labels, data, rulings.names)),
-        records=[records_of(labels[aggregate]) for aggregate in table.index],
-        is_unread=only_written(data, places, survey.sources),
-        is_crowded=table.index.isin(grouping[_are_crowded(users, counts)]),
-    )
-    table = _overruled(table.join(kinds_of(table, programs, counts)), rulings)
-
-    number = np.zeros(len(grouping) + 1, np.int32)
-    number[_in_order(table)] = np.arange(1, len(table) + 1)
+    context = _Context(counts, survey.sources, rulings, grouping, _are_crowded(users, counts))
+    programs = call(_with_owners, survey.programs(grouping), counts)
+    made_by = survey.makers(grouping)
+    listed = call(_list, context, survey.data, programs, made_by, survey.places(grouping))
+    renumbered = [call(_renumbered, table, listed.part(1)) for table in (programs, made_by)]
+    (listed,), (programs, made_by) = runtime.keep_all([listed], renumbered)
+    table, number = runtime.fetch(listed)
     return Aggregates(
-        table=_renumbered(table.reset_index(), number),
-        programs=_renumbered(programs, number),
-        made_by=_renumbered(made_by, number),
+        table=table,
+        programs=programs,
+        made_by=made_by,
         grouping=number[grouping],
         pins={int(number[old]): domain for old, domain in rulings.pinned.items()},
         subjects={entry: int(number[old]) for entry, old in rulings.subjects.items()},
@@ -82,45 +102,76 @@ def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Agg
     )
 
 
-def _concepts(survey: Survey, counts: Counts) -> tuple[pd.DataFrame, Users]:
-    """The table of data, and each concept's programs."""
-    data, users = _listed(survey)
+def _list(
+    context: _Context,
+    all_data: pa.Table,
+    programs: pd.DataFrame,
+    made_by: pd.DataFrame,
+    places: pd.DataFrame,
+) -> Listed:
+    counts, grouping, data = context.counts, context.grouping, all_data.to_pandas()
+    data = data.assign(aggregate=grouping[data["concept"]]).query("aggregate > 0")
+    labels = labels_of(places)
+    table = _sizes(programs, data, counts).join([trust_of(made_by), shares_of(data, counts)])
+    table = table.fillna({"trust": 0, "hidden": 0}).assign(
+        name=pd.Series(titles_of(labels, data, context.rulings.names)),
+        records=[records_of(labels[aggregate]) for aggregate in table.index],
+        is_unread=only_written(data, places, context.sources),
+        is_crowded=table.index.isin(grouping[context.is_crowded]),
+    )
+    table = _overruled(table.join(kinds_of(table, programs, counts)), context.rulings)
+    number = np.zeros(len(grouping) + 1, np.int32)
+    number[_in_order(table)] = np.arange(1, len(table) + 1)
+    return Listed(_renumbered(table.reset_index(), number), number)
+
+
+def _concept_users(survey: Survey, counts: Counts) -> Users:
+    users = _users(survey)
     is_crowded = _are_crowded(users, counts)
     if not survey.has_layout and is_crowded.any() and survey.open_envelopes(is_crowded):
-        return _listed(survey)
-    return data, users
+        return _users(survey)
+    return users
 
 
-def _listed(survey: Survey) -> tuple[pd.DataFrame, Users]:
-    data = survey.runtime.fetch(survey.data).to_pandas()
-    if data.empty:
-        return data, []
-    alone = np.arange(1, data["concept"].max() + 2)
-    table = survey.programs(alone)
-    users: list[list[str]] = [[] for _ in alone]
-    for number, program in zip(table["aggregate"], table["program"].tolist(), strict=True):
-        users[number - 1].append(program)
-    return data, list(map(tuple, users))
+def _users(survey: Survey) -> Users:
+    concepts = survey.runtime.fetch(call(_count_concepts, survey.data))
+    if not concepts:
+        return Users(np.zeros(0, int), np.zeros(0, np.uint64))
+    alone = np.arange(1, concepts + 1)
+    return survey.runtime.fetch(call(_sum_users, survey.programs(alone), concepts))
+
+
+def _count_concepts(data: pa.Table) -> int:
+    return count_of(data["concept"].to_numpy())
+
+
+def _sum_users(programs: pd.DataFrame, concepts: int) -> Users:
+    concept, signature = programs["aggregate"].to_numpy() - 1, np.zeros(concepts, np.uint64)
+    hashes = names.hashes(names.contiguous(pa.array(programs["program"], names.TEXT)))
+    np.add.at(signature, concept, hashes)
+    return Users(np.bincount(concept, minlength=concepts), signature)
 
 
 def _are_crowded(users: Users, counts: Counts) -> np.ndarray:
-    return np.array([len(programs) >= crowd_of(counts) for programs in users], bool)
+    return users.programs >= crowd_of(counts)
 
 
-def _first_grouping(data: pd.DataFrame, users: Users) -> np.ndarray:
+def _first_grouping(all_data: pa.Table, users: Users) -> np.ndarray:
     """The concepts that two programs use.
 
     Parts of one record that have just the same programs are one: nothing could set them apart.
     """
+    data = all_data.to_pandas()
     by_size = data.sort_values(["entries", "record"], ascending=[False, True], kind="stable")
     leads = by_size.drop_duplicates("concept").sort_values("concept")
     groups: dict[object, int] = {}
-    grouping = np.zeros(len(users), np.int32)
+    grouping = np.zeros(len(users.programs), np.int32)
     # Without a layout, too few of an envelope's users can be made out to go by.
     records = leads["record"].where(leads["part"] == 0, "") if "part" in leads else leads["record"]
     for concept, record in zip(leads["concept"], records.tolist(), strict=True):
-        if len(users[concept]) > 1:
-            grouping[concept] = groups.setdefault((record or concept, users[concept]), concept + 1)
+        if users.programs[concept] > 1:
+            key = (record or concept, users.signature[concept])
+            grouping[concept] = groups.setdefault(key, concept + 1)
     return grouping
 
 

@@ -22,8 +22,10 @@ class Survey:
         self._named, self._runs = corpus.named, corpus.plan.runs()
         self.layouts, self.labels = corpus.layouts, corpus.labels
         self.blocks = corpus.ones()
-        self.factors = factors.factor_list(scored)
-        self._loadings = factors.block_loadings(scored)
+        listed = factors.factor_list(scored)
+        self._factors, strength = self.runtime.keep([listed, call(factors.strength_of, listed)])
+        self._factor_count = sum(round_.fit.summary.factors for round_ in scored.fits.values())
+        self._loadings = factors.block_loadings(scored, strength)
         self.has_layout = storage is not None
         # The datasets that hold data, as opposed to output. None if the corpus does not say.
         self.sources: set[str] | None = None
@@ -82,7 +84,7 @@ class Survey:
         """The aggregate of each block's columns."""
         return each(tallies.aggregate_of_columns, self.datum_of_column, self.data, grouping)
 
-    def programs(self, grouping: np.ndarray) -> pd.DataFrame:
+    def programs(self, grouping: np.ndarray) -> Node[pd.DataFrame]:
         parts = each(
             tallies.count_programs,
             self.blocks,
@@ -91,17 +93,17 @@ class Survey:
             self.entries,
             self.columns(grouping),
         )
-        return tallies.add_programs(self.runtime.fetch_all(parts))
+        return call(tallies.add_programs, list(parts))
 
-    def places(self, grouping: np.ndarray) -> pd.DataFrame:
+    def places(self, grouping: np.ndarray) -> Node[pd.DataFrame]:
         parts = each(tallies.count_places, self.layouts, self.holdings, self.columns(grouping))
-        return pd.concat(self.runtime.fetch_all(parts), ignore_index=True)
+        return call(factors.stacked, list(parts))
 
-    def makers(self, grouping: np.ndarray) -> pd.DataFrame:
-        shape = (int(grouping.max()) + 1, len(self.factors))
+    def makers(self, grouping: np.ndarray) -> Node[pd.DataFrame]:
+        shape = (int(grouping.max()) + 1, self._factor_count)
         columns = self.columns(grouping)
         parts = each(factors.count_shares, self._loadings, self.layouts, columns, shape)
-        return factors.makers(self.runtime.total(parts), self.factors)
+        return call(factors.makers, tree(add_all, parts, "count-shares-sum"), self._factors)
 
     def matches(self, grouping: np.ndarray, fields: list[str]) -> list[tuple[str, int]]:
         if not fields:

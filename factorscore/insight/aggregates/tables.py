@@ -13,8 +13,9 @@ from factorscore.insight.aggregates.survey import Survey
 from factorscore.insight.aggregates.tallies import uses_in
 from factorscore.insight.inventory import access_names
 from factorscore.io.names import TEXT
-from factorscore.pipeline.tables import by_blocks
+from factorscore.pipeline.held import HeldTable, by_blocks
 from factorscore.results.tables import TableParts, in_memory
+from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import call
 
 INT, SHARE, FLAG = pa.int32(), pa.float64(), pa.bool_()
@@ -41,21 +42,27 @@ SCHEMAS = {
 }
 
 
-def no_tables() -> dict[str, TableParts]:
-    return {name: in_memory(schema.empty_table()) for name, schema in SCHEMAS.items()}
+def no_tables(runtime: Runtime) -> dict[str, TableParts]:
+    tables = {name: in_memory(schema.empty_table()) for name, schema in SCHEMAS.items()}
+    users = runtime.keep([call(_no_rows, "aggregate_programs")])
+    return tables | {"aggregate_programs": HeldTable(runtime, users)}
+
+
+def _no_rows(name: str) -> pa.Table:
+    return SCHEMAS[name].empty_table()
 
 
 def aggregate_tables(survey: Survey, found: Aggregates) -> dict[str, TableParts]:
     columns = survey.columns(found.grouping)
     (data,) = survey.runtime.keep([call(_with_loadings, survey.data, found.grouping)])
     runtime, labels = survey.runtime, survey.labels
-    access = access_names(found.programs["access"].to_numpy()).to_pandas()
-    small = {
-        "aggregates": found.table,
-        "aggregate_programs": found.programs.assign(access=access),
-        "aggregate_factors": found.made_by,
-    }
-    return {name: in_memory(_typed(table, name)) for name, table in small.items()} | {
+    programs, made_by = runtime.keep_all(
+        [call(_programs, found.programs)], [call(_typed, found.made_by, "aggregate_factors")]
+    )
+    return {
+        "aggregates": in_memory(_typed(found.table, "aggregates")),
+        "aggregate_programs": HeldTable(runtime, programs),
+        "aggregate_factors": HeldTable(runtime, made_by),
         "aggregate_fields": partial(
             by_blocks, runtime, _fields, survey.layouts, labels, survey.datum_of_column, data
         ),
@@ -63,6 +70,11 @@ def aggregate_tables(survey: Survey, found: Aggregates) -> dict[str, TableParts]
             by_blocks, runtime, _uses, survey.blocks, labels, survey.entries, columns
         ),
     }
+
+
+def _programs(programs: pd.DataFrame) -> pa.Table:
+    access = access_names(programs["access"].to_numpy()).to_pandas()
+    return _typed(programs.assign(access=access), "aggregate_programs")
 
 
 def _typed(table: pd.DataFrame, name: str) -> pa.Table:

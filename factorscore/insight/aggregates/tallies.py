@@ -14,6 +14,7 @@ from factorscore.io import names
 from factorscore.kernels.rows import row_of_each
 from factorscore.runtime.sums import SomeRows
 
+ACCESS_LEVELS = STORE + 1
 DATUM_COUNTS = ("columns", "entries", "reads", "stores", "on_file")
 PLACES = ("record", "group", "dataset")
 
@@ -40,10 +41,11 @@ def uses_in(block: Block, entries: Entries, aggregate_of_column: np.ndarray) -> 
     inside = (aggregate > 0) & entries.counts
     height = max(block.X.shape[0], 1)
     key = aggregate[inside].astype(np.int64) * height + row_of_each(block.X)[inside]
-    keys, use, fields = np.unique(key, return_inverse=True, return_counts=True)
-    access = np.zeros(len(keys), np.int8)
-    np.maximum.at(access, use, entries.access[inside])
-    return Uses(*np.divmod(keys, height), access, fields)
+    # One sort of plain numbers, which leaves each use's strongest access last.
+    key, access = np.divmod(np.sort(key * ACCESS_LEVELS + entries.access[inside]), ACCESS_LEVELS)
+    last = np.flatnonzero(np.diff(key, append=-1))
+    fields = np.diff(last, prepend=-1)
+    return Uses(*np.divmod(key[last], height), access[last].astype(np.int8), fields)
 
 
 def count_programs(
@@ -55,26 +57,22 @@ def count_programs(
 ) -> pd.DataFrame:
     """Each aggregate's programs."""
     layout, uses = block.layout, uses_in(block, entries, aggregate_of_column)
-    keys = ["aggregate", "program"]
-    used = pd.DataFrame(
-        {
-            "aggregate": uses.aggregate,
-            "program": layout.program_of_row[uses.row],
-            "access": uses.access,
-        }
-    )
-    table = used.groupby(keys).agg(access=("access", "max"), paragraphs=("access", "size"))
-    held = pd.DataFrame(
-        {
-            "aggregate": aggregate_of_column[holdings.column],
-            "program": holdings.program,
-            "column": holdings.column,
-        }
-    )
-    by_program = held[held["aggregate"] > 0].drop_duplicates().groupby(keys)["column"]
-    table["fields"] = by_program.size()
-    table = table.reset_index()
-    return table.assign(program=labels.programs.take(table["program"].to_numpy()).to_pandas())
+    programs, width = max(len(labels.programs), 1), max(block.X.shape[1], 1)
+    pair = uses.aggregate * programs + layout.program_of_row[uses.row]  # in order, as rows are
+    first = np.flatnonzero(np.diff(pair, prepend=-1))
+    pair, inside = pair[first], aggregate_of_column[holdings.column] > 0
+    # A program may hold several members of one class.
+    held = np.sort(holdings.program[inside].astype(np.int64) * width + holdings.column[inside])
+    program, column = np.divmod(held[np.diff(held, prepend=-1) > 0], width)
+    held = np.sort(aggregate_of_column[column].astype(np.int64) * programs + program)
+    table = {
+        "aggregate": pair // programs,
+        "program": labels.programs.take(pair % programs).to_pandas(),
+        "access": np.maximum.reduceat(uses.access, first),
+        "paragraphs": np.diff(first, append=len(uses.row)),
+        "fields": np.searchsorted(held, pair, "right") - np.searchsorted(held, pair),
+    }
+    return pd.DataFrame(table)
 
 
 def add_programs(parts: list[pd.DataFrame]) -> pd.DataFrame:

@@ -35,7 +35,7 @@ def find_domains(
     runtime: Runtime,
     blocks: Blocks,
     aggregates: pa.Table,
-    users: pa.Table,
+    users: Node[pa.Table],
     aggregate_of_column: PerBlock[np.ndarray],
     *,
     pins: Pins | None = None,
@@ -53,9 +53,8 @@ def find_domains(
     broad = call(find_broad_programs, ties)
     link_counts = [call(count_links, part) for part in links or []]
     kinds = _send(runtime, aggregates.select(["aggregate", "name", "kind"]))
-    uses = _send(runtime, users.select(["aggregate", "program", "access", "paragraphs"]))
     has_store = blocks.counts.has_store
-    evidence = call(gather_evidence, catalogue, ties, link_counts, kinds, uses, has_store)
+    evidence = call(gather_evidence, catalogue, ties, link_counts, kinds, users, has_store)
 
     def communities(sample: sums.Sample) -> Node:
         own_ties = ties if sample is None else list(each(sums.sum_ties, paragraphs, sample))

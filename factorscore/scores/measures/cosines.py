@@ -11,8 +11,8 @@ import scipy.sparse as sp
 from factorscore.kernels.factors import DENSE_FACTORS, cross_gram
 from factorscore.kernels.rows import Rows, row_of_each
 from factorscore.models.fits import Factors, Fit
-from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import each
+from factorscore.runtime.graph import Node, call, each, tree
+from factorscore.runtime.sums import add_all
 from factorscore.scores.fitted import FittedRound, once
 
 Programs = np.ndarray | None  # each factor's, if factors keep to one
@@ -25,15 +25,29 @@ class Grams(NamedTuple):
     H: sp.csr_array
 
 
+class GramFacts(NamedTuple):
+    squares: float  # ‖W H‖²
+    largest_cosine: float  # between two factors' rows of H
+
+
 @once
-def grams(fitted: FittedRound) -> Grams:
-    return fitted.runtime.total(each(_grams, fitted.fit.factors, fitted.fit.summary.program))
+def gram_facts(fitted: FittedRound) -> GramFacts:
+    fit = fitted.fit
+    grams = tree(add_all, each(_grams, fit.factors, fit.summary.program), "grams-sum")
+    return fitted.runtime.fetch(call(_gram_facts, grams, fit.summary.factors))
 
 
-def cosines_between(runtime: Runtime, ours: Fit, theirs: Fit) -> sp.csr_array:
-    """The magnitudes of the cosines between two fits' rows of H."""
+def _gram_facts(grams: Grams, k: int) -> GramFacts:
+    row, column = row_of_each(grams.H), grams.H.indices
+    is_pair = (row < column) & (column < k)  # a model's mean comes after its factors
+    largest = np.abs(grams.H.data[is_pair]).max(initial=0)
+    return GramFacts(float(grams.W.multiply(grams.H).sum()), float(largest))
+
+
+def cosines_between(ours: Fit, theirs: Fit) -> Node[sp.csr_array]:
+    """The cosines between two fits' rows of H."""
     programs = ours.summary.program, theirs.summary.program
-    return abs(runtime.total(each(_cosines, ours.factors, theirs.factors, *programs)))
+    return tree(add_all, each(_cosines, ours.factors, theirs.factors, *programs), "cosines-sum")
 
 
 def _grams(factors: Factors, program: Programs) -> Grams:

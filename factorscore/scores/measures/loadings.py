@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from factorscore.corpus.blocks import Block, Labels, Layout
 from factorscore.io.names import coded
 from factorscore.models.fits import Factors, Fit, Peaks
-from factorscore.runtime.graph import PerBlock, each
+from factorscore.runtime.graph import Node, PerBlock, each
 from factorscore.scores.fitted import FittedRound, once
 
 LARGE = 0.1  # of a factor's largest loading
@@ -21,7 +21,7 @@ class RoundFactors:
 
     threshold: int
     fit: Fit
-    peaks: Peaks
+    peaks: Node[Peaks]
     columns: PerBlock[np.ndarray]  # for each row of a block's H, its column in the corpus's block
 
 

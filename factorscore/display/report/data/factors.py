@@ -11,10 +11,9 @@ from factorscore.display.report.data.columns import NONE, Column, Table, Tables
 from factorscore.display.report.data.corpus import Names
 from factorscore.display.report.data.findings import Findings
 from factorscore.insight.naming import HUB, LOCAL, SHARED_RECORD
-from factorscore.insight.signatures import all_factors
+from factorscore.insight.signatures import factor_parts
 from factorscore.results.result import Result
 from factorscore.results.round import Round
-from factorscore.results.tables import whole_table
 from factorscore.scores.measures.users import USER
 
 KINDS = [SHARED_RECORD, HUB, LOCAL]  # in the order of the list
@@ -26,12 +25,21 @@ _LOADING = pa.schema({"factor": pa.int32(), "row": pa.int32(), "share": pa.float
 
 def listed_factors(result: Result) -> pd.DataFrame:
     """Those that the page holds, by kind and then by strength, indexed as in `all_factors`."""
-    factors = all_factors(result.rounds).to_pandas()
-    if factors.empty:
-        return factors
-    factors["rank"] = factors["kind"].map(KINDS.index)
-    factors = factors.sort_values(["rank", "strength"], ascending=[True, False], kind="stable")
-    return factors.head(limits.MOST_FACTORS)
+    parts: list[pd.DataFrame] = []
+    first = 0
+    for part in factor_parts(result.rounds):
+        factors = part.to_pandas().set_axis(pd.RangeIndex(first, first + len(part)))
+        parts.append(factors.assign(rank=factors["kind"].map(KINDS.index)))
+        first += len(part)
+        if sum(map(len, parts)) > 1.5 * limits.MOST_FACTORS:
+            parts = [_foremost(parts)]
+    return _foremost(parts) if parts else pd.DataFrame()
+
+
+def _foremost(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    factors = pd.concat(parts)
+    order = np.lexsort([-factors["strength"].to_numpy(), factors["rank"].to_numpy()])
+    return factors.iloc[order[: limits.MOST_FACTORS]]
 
 
 class FactorTables:
@@ -74,16 +82,18 @@ class FactorTables:
         }
 
     def _of_aggregates(self, found: Findings) -> Table:
-        pairs = whole_table(self._result.tables, "aggregate_factors", "result").to_pandas()
         keys = ["round", "factor"]
         index = pd.MultiIndex.from_frame(self._factors[keys])
-        factor = index.get_indexer(pd.MultiIndex.from_frame(pairs[keys]))
+        parts = []
+        for part in self._result.tables["aggregate_factors"]():
+            row = index.get_indexer(pd.MultiIndex.from_frame(part.select(keys).to_pandas()))
+            parts.append(np.array([part["aggregate"].to_numpy(), row])[:, row != NONE])
+        aggregate, factor = np.hstack(parts)
         table = {
-            "aggregate": found.aggregate_column(pairs["aggregate"]),
+            "aggregate": found.aggregate_column(aggregate),
             "factor": Column(factor, table="factors"),
         }
-        order = np.argsort(factor, kind="stable")
-        return columns.taken(table, order[factor[order] != NONE])
+        return columns.taken(table, np.argsort(factor, kind="stable"))
 
     def _loadings(self, name: str, target: str) -> Table | None:
         rows = limits.gathered(self._parts(name, target))
@@ -120,12 +130,12 @@ class FactorTables:
 def _large(round_: Round, name: str, target: str) -> Iterator[tuple[pa.Table, np.ndarray]]:
     """The loadings of a tenth of their factor's largest or more, and their shares of it."""
     if target == "programs":
-        users = round_.table(name)
-        yield users, users["share"].to_numpy()
+        for users in round_.tables[name]():
+            yield users, users["share"].to_numpy()
         return
-    top = round_.table(f"top_{target}")
     peak = np.zeros(round_.factors + 1)
-    np.maximum.at(peak, top["factor"].to_numpy(), np.abs(top["loading"].to_numpy()))
+    for top in round_.tables[f"top_{target}"]():
+        np.maximum.at(peak, top["factor"].to_numpy(), np.abs(top["loading"].to_numpy()))
     for part in round_.tables[name]():
         share = np.round(part["loading"].to_numpy() / peak[part["factor"].to_numpy()], 5)
         is_large = np.abs(share) >= USER

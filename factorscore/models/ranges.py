@@ -1,0 +1,33 @@
+"""Tables with rows for each factor, in ranges of factors, so that no task holds one whole."""
+
+import numpy as np
+import pyarrow as pa
+
+from factorscore.io import names
+from factorscore.runtime.graph import PerBlock, by_block, each, exchange
+
+FACTORS_IN_RANGE = 16_384
+
+
+def factor_ranges(factors: int) -> list[range]:
+    """Of factors numbered from 1, as in every table."""
+    firsts = range(1, factors + 1, FACTORS_IN_RANGE)
+    return [range(first, min(first + FACTORS_IN_RANGE, factors + 1)) for first in firsts]
+
+
+def by_range(tables: PerBlock[pa.Table], factors: int) -> PerBlock[list[pa.Table]]:
+    """For each range, its rows of each block's table."""
+    ranges = factor_ranges(factors)
+    if len(ranges) == 1:
+        return by_block([list(tables)])
+    return exchange(each(_cut, tables, len(ranges[0]), len(ranges)), len(ranges))
+
+
+def _cut(table: pa.Table, size: int, ranges: int) -> list[pa.Table]:
+    destination = (table["factor"].to_numpy() - 1) // size
+    return [table.take(rows) for rows in names.positions_by(destination, ranges)]
+
+
+def place_in(factors: range, table: pa.Table) -> np.ndarray:
+    """For each row, its factor's place in the range."""
+    return table["factor"].to_numpy() - factors.start

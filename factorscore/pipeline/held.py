@@ -1,0 +1,74 @@
+"""Tables that stay on the workers, and pass through the client a piece at a time."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from factorscore.io import names
+from factorscore.results.tables import TableParts
+from factorscore.runtime.base import Runtime
+from factorscore.runtime.graph import Node, PerBlock, call, each
+
+PIECE_BYTES = 12_000_000
+
+
+@dataclass(frozen=True)
+class HeldTable:
+    """Calling it gives the pieces, while the runtime lasts."""
+
+    runtime: Runtime
+    parts: PerBlock[pa.Table]  # that the runtime keeps
+
+    def __call__(self) -> Iterator[pa.Table]:
+        return _pieces(self.runtime, self.parts)
+
+
+def held_parts(table: TableParts) -> PerBlock[pa.Table]:
+    """Of a run that is under way. A round's table has a part for each range of factors."""
+    assert isinstance(table, HeldTable)
+    return table.parts
+
+
+def by_blocks(
+    runtime: Runtime, make: Callable[..., pa.Table], *inputs: object
+) -> Iterator[pa.Table]:
+    """A table that is made one block at a time, while the runtime lasts."""
+    return _pieces(runtime, each(make, *inputs))
+
+
+def _pieces(runtime: Runtime, parts: Sequence[Node[pa.Table]]) -> Iterator[pa.Table]:
+    """The workers make the next part while the client takes this one's pieces."""
+    upcoming = _start(runtime, parts[0])
+    for number in range(len(parts)):
+        part, first = upcoming
+        piece, count = runtime.fetch(first)
+        if number + 1 < len(parts):
+            upcoming = _start(runtime, parts[number + 1])
+        yield piece
+        rest = [call(_piece, part, at, placement=part.placement) for at in range(1, count)]
+        for piece, _ in runtime.stream(rest):
+            yield piece
+
+
+def _start(runtime: Runtime, part: Node[pa.Table]) -> list[Node]:
+    """The part and its first piece, both kept."""
+    return runtime.keep([part, call(_piece, part, 0, placement=part.placement)])
+
+
+def _piece(table: pa.Table, number: int) -> tuple[pa.Table, int]:
+    """One piece of a table, and how many it has."""
+    count = math.ceil(table.nbytes / PIECE_BYTES)
+    if count <= 1:
+        return table, 1
+    rows = np.arange(len(table) * number // count, len(table) * (number + 1) // count)
+    piece = table.take(rows)  # a slice would be pickled with all that it was cut from
+    return pa.table([_compact(column) for column in piece.columns], schema=piece.schema), count
+
+
+def _compact(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    if not pa.types.is_dictionary(column.type) or column.null_count:
+        return column
+    return names.compact(names.contiguous(column))
