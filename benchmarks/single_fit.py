@@ -18,7 +18,7 @@ from factorscore.corpus.blocks import Block, select_columns
 from factorscore.kernels.hashing import salt
 from factorscore.kernels.nmf import Step, update
 from factorscore.kernels.rows import Rows
-from factorscore.kernels.svd import power_pass
+from factorscore.kernels.products import power_pass
 from factorscore.models.base import Model, Shape
 from factorscore.models.linalg.problem import make_problem
 from factorscore.models.nmf.schedule import COARSE_FLOOR
@@ -130,7 +130,7 @@ def limits(block: Block, k: int) -> None:
         "copy, GB/s read and written": (2 * large.nbytes, lambda: np.copyto(target, large)),
         "power pass, GB/s of rows read and written": (
             12 * entries * width,
-            lambda: power_pass(problem.XT, Q, Q[:0], 0.0),
+            lambda: power_pass(problem.X, problem.XT, Q, Q[:0], 0.0),
         ),
         "large matrix product, GFLOP/s": (2 * 2000**3, lambda: square @ square),
         "the start's product, GFLOP/s": (2 * Q.size * width, lambda: Q @ square[:width, :width]),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from factorscore.io import names
-from factorscore.kernels import factors, hashing, nmf, programs, rows, stochastic, svd
+from factorscore.kernels import factors, hashing, nmf, products, programs, rows, stochastic, svd
 from factorscore.kernels.rows import Rows
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
@@ -28,7 +28,8 @@ def packed(dense):
 
 
 def triple(rng):
-    height, width, k = rng.integers(1, 40, 3)
+    height, width = rng.integers(1, 40, 2)
+    k = rng.integers(1, rng.choice([20, 200]))  # within one vector of factors, or over several
     return sparse(rng, height, width), sparse(rng, height, k), sparse(rng, width, k)
 
 
@@ -41,14 +42,14 @@ def test_update_is_one_sweep_of_coordinate_descent_and_lowers_the_loss(rng, rela
     X, A, F = triple(rng)
     k = A.shape[1]
     step = nmf.Step(0 * ones(k), ones(len(X)), relaxation)
-    updated, slack = nmf.update(packed(X), packed(X.T), packed(F), F.T @ F, packed(A), step)
+    updated, agreement = nmf.update(packed(X), packed(X.T), packed(F), F.T @ F, packed(A), step)
     new = updated.matrix(k).toarray()
     assert_allclose(
         new,
         twins.sweep_once(X.astype(float), F.astype(float), A.astype(float), relaxation),
         **CLOSE,
     )
-    assert slack == pytest.approx(np.vdot(new, X @ F - new @ (F.T @ F)), rel=1e-3, abs=1e-2)
+    assert agreement == pytest.approx(np.vdot(new, X @ F), rel=1e-3, abs=1e-2)
     assert np.linalg.norm(X - new @ F.T) <= np.linalg.norm(X - A @ F.T) + 1e-4
 
 
@@ -56,8 +57,8 @@ def test_update_is_one_sweep_of_coordinate_descent_and_lowers_the_loss(rng, rela
 def test_products_and_grams(rng):
     X, W, H = triple(rng)
     k, (row, column) = W.shape[1], np.indices(X.shape).reshape(2, -1)
-    assert_allclose(nmf.times_sparse(packed(X), packed(H), k).matrix(k).toarray(), X @ H, **CLOSE)
-    assert_allclose(svd.times_dense(packed(X.T), W), X.T @ W, **CLOSE)
+    assert_allclose(products.times_sparse(packed(X), packed(H), k).matrix(k).toarray(), X @ H, **CLOSE)
+    assert_allclose(products.times_dense(packed(X.T), W), X.T @ W, **CLOSE)
     assert_allclose(
         rows.product_at(sp.csr_array(W), sp.csr_array(H), row, column), (W @ H.T).ravel(), **CLOSE
     )
@@ -73,7 +74,7 @@ def test_power_pass_takes_the_shared_rows_as_given(rng):
     X, Q, Z = triple(rng)
     shared = rng.integers(0, len(Z) + 1)
     expected = X @ np.vstack([Z[:shared], (X.T @ Q)[shared:]]) - 0.5 * Q
-    assert_allclose(svd.power_pass(packed(X.T), Q, Z[:shared], 0.5), expected, **CLOSE)
+    assert_allclose(products.power_pass(packed(X), packed(X.T), Q, Z[:shared], 0.5), expected, **CLOSE)
 
 
 @given(rngs)

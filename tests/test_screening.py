@@ -13,7 +13,9 @@ import factorscore as fs
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import salt
 from factorscore.models.linalg import screening
-from factorscore.models.linalg.svd import SvdGoal
+from factorscore.models.linalg.filters import Filter
+from factorscore.models.linalg.svd import SvdGoal, problem_of
+from factorscore.models.linalg.thinning import thinned
 from factorscore.models.views import View
 from factorscore.runtime.chains import run_here
 from factorscore.runtime.stages import Done
@@ -66,3 +68,28 @@ def test_the_fit_is_as_good_as_one_that_starts_from_every_row(monkeypatch, block
     assert screened.fidelity == pytest.approx(
         fs.score(corpus, [(1, 4)]).rounds[0].fidelity, abs=1e-4
     )
+
+
+@given(st.floats(1e-3, 1e7), st.integers(1, 3))
+def test_a_filter_knows_an_eigenvalue_from_its_growth(edge, degree):
+    filter, eigenvalues = Filter(edge, degree), edge * np.array([1, 1.1, 3, 50])
+    factors = [eigenvalues - filter.root(number) for number in range(degree)]
+    growth = filter.scale() * np.prod(factors, axis=0)
+    assert filter.eigenvalues(growth) == pytest.approx(eigenvalues)
+
+
+@given(st.integers(0, 2**32))
+def test_thinning_drops_most_entries_and_almost_none_of_the_squares(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.choice([0, 0.001, 0.002, 1], (40, 30)) * rng.uniform(0.5, 1, (40, 30))
+    problem = problem_of(Block.unnamed(sp.csr_array(X.astype(np.float32))), View("fit", salt(0)))
+    thin = thinned(problem, keep_whole=True)
+    assert thin.whole is problem and len(thin.X.data) < 0.5 * len(problem.X.data)
+    assert np.square(thin.X.data).sum() >= 0.999 * np.square(problem.X.data).sum()
+    assert (thin.X.matrix(30) != thin.XT.matrix(40).T).nnz == 0
+
+
+def test_the_last_iterations_fit_the_faint_entries_too():
+    X = np.outer([1] * 5 + [0.005] * 40, np.linspace(0.5, 1, 12)) * np.linspace(1, 2, 45)[:, None]
+    nmf = fs.NMF(1, random_state=0)
+    assert nmf.fit_transform(X) @ nmf.components_ == pytest.approx(X, rel=1e-3)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from factorscore.kernels.lanes import WIDE
+
 
 class DenseCorpus:
     def __init__(self, usage, classes):
@@ -94,9 +96,9 @@ def sweep_once(X, F, A, relaxation=1.0):
     """One pass of coordinate descent on A, for X ≈ A Fᵀ."""
     A, G = A.copy(), F.T @ F
     for t in range(A.shape[1]):
-        A[:, t] = (
-            np.maximum(0, A[:, t] + relaxation * (X @ F[:, t] - A @ G[:, t]) / G[t, t])
-            if G[t, t]
-            else 0
-        )
+        gradient = X @ F - A @ G
+        if t % WIDE == 0:
+            may_move = (A > 0) | (gradient > 0)
+        step = relaxation * gradient[:, t] / G[t, t] if G[t, t] else -np.inf
+        A[:, t] = np.maximum(0, A[:, t] + step) * may_move[:, t]
     return A

@@ -27,8 +27,8 @@ def helper(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """A helper for inner loops, where a call would count references to each of its arrays."""
-    return _compiler(no_cpython_wrapper=True, forceinline=True)(function)
+    """A helper for inner loops. It counts no references, so it cannot make or return an array."""
+    return _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)(function)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

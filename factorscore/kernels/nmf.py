@@ -5,7 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscore.kernels.jit import helper, inlined, kernel
+from factorscore.kernels.lanes import (
+    NARROW,
+    WIDE,
+    Lanes,
+    add_scaled,
+    after,
+    count_bits,
+    greater,
+    load,
+    lowest_bit,
+    store,
+    zeros,
+)
+from factorscore.kernels.products import add_dense_rows, add_sparse_rows, dense_if_faster
 from factorscore.kernels.rows import Rows
+from factorscore.kernels.writing import empty_rows, with_room
 
 
 class Step(NamedTuple):
@@ -16,92 +31,142 @@ class Step(NamedTuple):
     relaxation: float  # the step taken, over the exact one
 
 
-class Row(NamedTuple):
-    """One row of A while it is updated, with an item for each factor that it may load on."""
+class Fixed(NamedTuple):
+    """F, which the sweep does not change."""
 
-    a: np.ndarray  # its loadings
-    g: np.ndarray  # their negative gradient
+    sparse: Rows
+    dense: np.ndarray  # with no rows, unless this form is the faster
+    G: np.ndarray  # FᵀF
+
+
+class _Factors(NamedTuple):
+    """An item for each factor, padded to a multiple of WIDE."""
+
+    minus_G: np.ndarray
     rate: np.ndarray  # a step, over the gradient
     floor: np.ndarray
     least_gradient: np.ndarray  # that would lift a loading from zero to the floor
 
 
-@inlined
-def new_row(size: int) -> Row:
-    parts = np.zeros((5, size), np.float32)
-    return Row(parts[0], parts[1], parts[2], parts[3], parts[4])
+class _Row(NamedTuple):
+    """Room for the row that is being updated. It is all zero between rows."""
+
+    a: np.ndarray  # its old loadings
+    held: np.ndarray  # a bit for each of those
+    xf: np.ndarray  # its row of X F
+    gradient: np.ndarray  # of WIDE factors at a time
 
 
-@inlined
-def descend(row: Row, G: np.ndarray, k: int, scale: float, out: Rows, r: int) -> float:
-    """Step each of a row's first k loadings in turn, and move them to row r of `out`.
-
-    Gives ⟨a, g⟩ after the steps.
-    """
-    a, g, rate, floor, least_gradient = row
-    first = size = np.uint64(out.indptr[r])
-    for t in range(np.uint64(k)):
-        if (a[t] > 0) | (g[t] > least_gradient[t] * scale):
-            new = a[t] + rate[t] * g[t]
-            if new > floor[t] * scale and rate[t] > 0:
-                out.indices[size], out.data[size] = t, new
-                size += np.uint64(1)
-            else:
-                new = np.float32(0)
-            _subtract(g, new - a[t], G, np.uint32(t), k)
-            a[t] = 0
-    out.indptr[r + 1] = size
-    slack = 0.0
-    for p in range(first, size):
-        slack += out.data[p] * g[out.indices[p]]
-    return slack
-
-
-@kernel
 def update(X: Rows, XT: Rows, F: Rows, G: np.ndarray, A: Rows, step: Step) -> tuple[Rows, float]:
     """Sweep once over every row of A, given G = FᵀF. A has the last rows of X.
 
-    Gives the new A, and ⟨A, X F − A G⟩, from which the loss follows.
+    Gives the new A, and ⟨A, X F⟩, from which the loss follows.
     """
-    k, height = len(G), len(A.indptr) - 1
-    skipped = len(X.indptr) - 1 - height
-    active = _rows_in_reach(XT, F, skipped + height)[skipped:]
-    out, row = empty_rows(height, len(A.indices) + len(A.indices) // 4 + k), new_row(k)
-    for t in range(k):
-        row.rate[t] = step.relaxation / G[t, t] if G[t, t] > 0 else 0
-        row.floor[t] = step.floor[t]
-        row.least_gradient[t] = step.floor[t] / row.rate[t] if G[t, t] > 0 else np.inf
-    r, slack = 0, 0.0
-    while r < height:
-        out = with_room(out, r, k)
-        while r < height and out.indptr[r] + k <= len(out.indices):
-            out.indptr[r + 1] = out.indptr[r]
-            if active[r]:
-                _gather(X, F, skipped + r, row.g)
-                for p in range(A.indptr[r], A.indptr[r + 1]):
-                    row.a[A.indices[p]] = A.data[p]
-                    _subtract(row.g, A.data[p], G, A.indices[p], k)
-                slack += descend(row, G, k, step.scale[r], out, r)
-            r += 1
-    return Rows(out.indptr, out.indices[: out.indptr[r]], out.data[: out.indptr[r]]), slack
+    fixed = Fixed(F, dense_if_faster(XT, F, len(G)), G.astype(np.float64, copy=False))
+    return sweep(X, XT, fixed, A, step)
 
 
 @kernel
-def times_sparse(X: Rows, F: Rows, k: int) -> Rows:
-    """X F."""
-    height = len(X.indptr) - 1
-    out, g = empty_rows(height, len(X.indices) + k), np.zeros(k, np.float32)
-    r, size = 0, 0
+def sweep(X: Rows, XT: Rows, F: Fixed, A: Rows, step: Step) -> tuple[Rows, float]:
+    k, height = len(F.G), len(A.indptr) - 1
+    skipped = len(X.indptr) - 1 - height
+    active = _rows_in_reach(XT, F.sparse, skipped + height)
+    out = empty_rows(height, len(A.indices) + len(A.indices) // 4 + k + 1)
+    factors = _prepare(F.G, step)
+    room = np.zeros((3, len(factors.rate)), np.float32)
+    row = _Row(room[0], np.zeros(len(factors.rate) // WIDE, np.int64), room[1], room[2])
+    r, agreement = 0, 0.0
     while r < height:
-        out = with_room(out, r, k)
-        while r < height and size + k <= len(out.indices):
-            _gather(X, F, r, g)
-            for t in range(k):
-                out.indices[size], out.data[size] = t, g[t]  # written either way, to spare a branch
-                size += g[t] != 0
+        out = with_room(out, r, k + 1)
+        while r < height and out.indptr[r] + k < len(out.indices):
+            out.indptr[r + 1] = out.indptr[r]
+            if active[skipped + r]:
+                _multiply(X, F, skipped + r, row.xf)
+                agreement += _descend(A, r, step.scale[r], factors, row, out)
             r += 1
-            out.indptr[r] = size
-    return trimmed(out)
+    return Rows(out.indptr, out.indices[: out.indptr[r]], out.data[: out.indptr[r]]), agreement
+
+
+@helper
+def _prepare(G: np.ndarray, step: Step) -> _Factors:
+    k = len(G)
+    width = (k + WIDE - 1) // WIDE * WIDE
+    room = np.zeros((k + 3) * width + NARROW, np.float32)
+    first = -np.int64(room.ctypes.data) // 4 % NARROW  # so that each row starts a cache line
+    parts = room[first : first + (k + 3) * width].reshape(k + 3, width)
+    minus_G, rate, floor, least_gradient = parts, parts[k], parts[k + 1], parts[k + 2]
+    for t in range(width):
+        floor[t] = least_gradient[t] = np.inf
+        if t < k and G[t, t] > 0:
+            rate[t], floor[t] = step.relaxation / G[t, t], step.floor[t]
+            least_gradient[t] = floor[t] / rate[t]
+    for t in range(k):
+        for s in range(k):
+            minus_G[t, s] = -G[t, s]
+    return _Factors(minus_G, rate, floor, least_gradient)
+
+
+@inlined
+def _multiply(X: Rows, F: Fixed, r: int, xf: np.ndarray) -> None:
+    """Write row r of X F."""
+    if len(F.dense):
+        for s in range(0, len(xf), WIDE):
+            store(xf, s, add_dense_rows(X, X.indptr[r], X.indptr[r + 1], F.dense, s, zeros(WIDE)))
+    else:
+        add_sparse_rows(X, r, F.sparse, xf)
+
+
+@inlined
+def _descend(A: Rows, r: int, scale: float, factors: _Factors, row: _Row, out: Rows) -> float:
+    """Step the loadings of one row in turn, WIDE factors at a time. Gives ⟨a, x F⟩."""
+    old, stop = np.uint64(A.indptr[r]), A.indptr[r + 1]
+    _hold(A, old, stop, row)
+    agreement = 0.0
+    for s in range(0, len(row.a), WIDE):
+        g, held = load(row.xf, s, WIDE), row.held[s // WIDE]
+        if held or greater(g, zeros(WIDE)):
+            # The loadings before factor s are new already, and the others are still the old ones.
+            g = add_dense_rows(out, out.indptr[r], out.indptr[r + 1], factors.minus_G, s, g)
+            g = add_dense_rows(A, old, stop, factors.minus_G, s, g)
+            # A factor that only these steps would lift waits for the next sweep.
+            rising = greater(g, add_scaled(factors.least_gradient, s, scale, zeros(WIDE)))
+            agreement += _step_each(held | rising, s, g, scale, factors, row, out, r)
+            old += np.uint64(count_bits(held))
+            row.held[s // WIDE] = 0
+            store(row.xf, s, zeros(WIDE))
+    return agreement
+
+
+@inlined
+def _hold(A: Rows, p: np.uint64, stop: int, row: _Row) -> None:
+    while p < stop:
+        t = A.indices[p]
+        row.a[t] = A.data[p]
+        row.held[t // WIDE] |= 1 << t % WIDE
+        p = after(p)
+
+
+@inlined
+def _step_each(
+    waiting: int, s: int, g: Lanes, scale: float, factors: _Factors, row: _Row, out: Rows, r: int
+) -> float:
+    """Step factor s + i for each bit i. `g` is the negative gradient, from factor s on."""
+    size, agreement = np.uint64(out.indptr[r + 1]), 0.0
+    while waiting:
+        lane = lowest_bit(waiting)
+        waiting &= waiting - 1
+        t = np.uint64(s + lane)
+        store(row.gradient, 0, g)
+        new = row.a[t] + factors.rate[t] * row.gradient[np.uint64(lane)]
+        is_kept = new > factors.floor[t] * scale
+        new = new if is_kept else np.float32(0)
+        g = add_scaled(factors.minus_G, np.int64(t) * len(row.a) + s, new - row.a[t], g)
+        out.indices[size], out.data[size] = t, new  # written either way, to spare a branch
+        size += np.uint64(is_kept)
+        agreement += new * row.xf[t]
+        row.a[t] = 0
+    out.indptr[r + 1] = size
+    return agreement
 
 
 @kernel
@@ -109,15 +174,18 @@ def gram_and_peaks(A: Rows, scale: np.ndarray, k: int) -> tuple[np.ndarray, np.n
     """AᵀA, and each factor's largest loading over its row's scale."""
     G, peaks = np.zeros((k, k)), np.zeros(k, np.float32)
     for r in range(len(A.indptr) - 1):
-        stop = A.indptr[r + 1]
-        for p in range(A.indptr[r], stop):
-            t, a = A.indices[p], np.float64(A.data[p])
-            peaks[t] = max(peaks[t], A.data[p] / scale[r])
-            for q in range(p, stop):
+        p, stop, shrink = np.uint64(A.indptr[r]), A.indptr[r + 1], np.float32(1) / scale[r]
+        while p < stop:
+            t, a, q = A.indices[p], np.float64(A.data[p]), p
+            peaks[t] = max(peaks[t], A.data[p] * shrink)
+            while q < stop:
                 G[t, A.indices[q]] += a * A.data[q]
+                q = after(q)
+            p = after(p)
     for t in range(k):
-        for s in range(t):
-            G[t, s] = G[s, t]
+        for s in range(t + 1, k):
+            if G[t, s]:  # most are zero, and a write down a column is slow
+                G[s, t] = G[t, s]
     return G, peaks
 
 
@@ -135,46 +203,3 @@ def _rows_in_reach(XT: Rows, F: Rows, height: int) -> np.ndarray:
             for e in range(XT.indptr[c], XT.indptr[c + 1]):
                 active[XT.indices[e]] = True
     return active
-
-
-@inlined
-def _gather(X: Rows, F: Rows, r: int, g: np.ndarray) -> None:
-    """Set g to row r of X F."""
-    for t in range(len(g)):
-        g[t] = 0
-    for e in range(X.indptr[r], X.indptr[r + 1]):
-        c, x = X.indices[e], X.data[e]
-        for p in range(F.indptr[c], F.indptr[c + 1]):
-            g[F.indices[p]] += x * F.data[p]
-
-
-@inlined
-def _subtract(g: np.ndarray, amount: float, G: np.ndarray, t: np.uint32, k: int) -> None:
-    for s in range(k):
-        g[s] -= amount * G[t, s]
-
-
-@helper
-def empty_rows(height: int, room: int) -> Rows:
-    """A matrix that is to be written row by row."""
-    indptr = np.zeros(height + 1, np.uint32)
-    return Rows(indptr, np.empty(room, np.uint32), np.empty(room, np.float32))
-
-
-@helper
-def with_room(out: Rows, r: int, more: int) -> Rows:
-    """The rows before r, with room for so many more cells."""
-    size = np.int64(out.indptr[r])
-    if size + more <= len(out.indices):
-        return out
-    indices, data = np.empty(2 * size + more, np.uint32), np.empty(2 * size + more, np.float32)
-    for p in range(size):
-        indices[p], data[p] = out.indices[p], out.data[p]
-    return Rows(out.indptr, indices, data)
-
-
-@helper
-def trimmed(out: Rows) -> Rows:
-    """Without the room that was not needed."""
-    size = out.indptr[-1]
-    return Rows(out.indptr, out.indices[:size].copy(), out.data[:size].copy())

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorscore.kernels import nmf, svd
+from factorscore.kernels import nmf, products, svd
 from factorscore.kernels.jit import helper, inside, kernel
-from factorscore.kernels.nmf import Step
+from factorscore.kernels.nmf import Fixed, Step
 from factorscore.kernels.rows import Rows
 
-_update, _gram_and_peaks = inside(nmf.update), inside(nmf.gram_and_peaks)
-_times_dense, _signed_parts = inside(svd.times_dense), inside(svd.signed_parts)
+_sweep, _gram_and_peaks = inside(nmf.sweep), inside(nmf.gram_and_peaks)
+_multiply, _signed_parts = inside(products.multiply), inside(svd.signed_parts)
 _choose_halves, _large_parts = inside(svd.choose_halves), inside(svd.large_parts)
 
 
@@ -118,7 +118,9 @@ def _fit(rows: _Side, columns: _Side, U: np.ndarray, limits: Limits) -> tuple[Ro
 
 @helper
 def _start(rows: _Side, columns: _Side, U: np.ndarray, floor: float) -> tuple[_Loadings, _Loadings]:
-    V, k = _times_dense(columns.X, U), U.shape[1]
+    k = U.shape[1]
+    V = np.empty((len(columns.scale), k), np.float32)
+    _multiply(columns.X, U, U, 0.0, V)
     U_squares, U_peaks = _signed_parts(U, rows.scale)
     V_squares, V_peaks = _signed_parts(V, columns.scale)
     W_gain, H_gain, W_peaks, H_peaks = _choose_halves(U_squares, V_squares, U_peaks, V_peaks)
@@ -134,14 +136,14 @@ def _half_step(
 ) -> tuple[_Loadings, float]:
     """Update one side's loadings. Also gives the explained sum of squares."""
     k = len(other.gram)
-    G = _scaled(other.gram.reshape(k * k), 1.0).reshape(k, k)
+    fixed = Fixed(other.A, np.empty((0, 0), np.float32), other.gram)
     step = Step(_scaled(old.peaks, floor), side.scale, 1.0)
-    A, slack = _update(side.X, side.XT, other.A, G, old.A, step)
+    A, agreement = _sweep(side.X, side.XT, fixed, old.A, step)
     gram, peaks = _gram_and_peaks(A, side.scale, k)
-    explained = 2 * slack
+    explained = 2 * agreement
     for t in range(k):
         for s in range(k):
-            explained += other.gram[t, s] * gram[t, s]
+            explained -= other.gram[t, s] * gram[t, s]
     return _Loadings(A, gram, peaks), explained
 
 

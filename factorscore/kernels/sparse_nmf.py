@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscore.kernels.jit import helper, inlined, kernel
-from factorscore.kernels.nmf import Row, descend, empty_rows, new_row, trimmed, with_room
 from factorscore.kernels.rows import Rows
+from factorscore.kernels.writing import empty_rows, trimmed, with_room
 
 
 class SparseStep(NamedTuple):
@@ -45,6 +45,49 @@ class _Candidates(NamedTuple):
     gradient: np.ndarray
 
 
+class Row(NamedTuple):
+    """One row of A while it is updated, with an item for each factor that it may load on."""
+
+    a: np.ndarray  # its loadings
+    g: np.ndarray  # their negative gradient
+    rate: np.ndarray  # a step, over the gradient
+    floor: np.ndarray
+    least_gradient: np.ndarray  # that would lift a loading from zero to the floor
+
+
+@helper
+def new_row(size: int) -> Row:
+    parts = np.zeros((5, size), np.float32)
+    return Row(parts[0], parts[1], parts[2], parts[3], parts[4])
+
+
+@inlined
+def descend(row: Row, G: np.ndarray, k: int, scale: float, out: Rows, r: int) -> float:
+    """Step each of a row's first k loadings in turn, and move them to row r of `out`.
+
+    Gives ⟨a, g⟩ after the steps.
+    """
+    a, g, rate, floor, least_gradient = row
+    first = size = np.uint64(out.indptr[r])
+    for t in range(np.uint64(k)):
+        if (a[t] > 0) | (g[t] > least_gradient[t] * scale):
+            new = a[t] + rate[t] * g[t]
+            if new > floor[t] * scale and rate[t] > 0:
+                out.indices[size], out.data[size] = t, new
+                size += np.uint64(1)
+            else:
+                new = np.float32(0)
+            change = new - a[t]
+            for s in range(k):
+                g[s] -= change * G[t, s]
+            a[t] = 0
+    out.indptr[r + 1] = size
+    slack = 0.0
+    for p in range(first, size):
+        slack += out.data[p] * g[out.indices[p]]
+    return slack
+
+
 @kernel
 def hash_gram(G: Rows) -> HashedGram:
     k = len(G.indptr) - 1
@@ -67,7 +110,7 @@ def hash_gram(G: Rows) -> HashedGram:
 
 @kernel
 def update(X: Rows, F: Rows, G: HashedGram, A: Rows, step: SparseStep) -> tuple[Rows, float]:
-    """As `nmf.update`, with exact steps."""
+    """As `nmf.update`, with exact steps. Gives the new A, and ⟨A, X F − A G⟩."""
     k, height, most = len(G.diagonal), len(A.indptr) - 1, step.most
     skipped = len(X.indptr) - 1 - height
     whole, row, gram = new_row(k), new_row(most), np.zeros((most, most), np.float32)

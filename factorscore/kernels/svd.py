@@ -1,51 +1,9 @@
-"""The loops of subspace iteration and of the NNDSVD start."""
+"""The loops of the NNDSVD start."""
 
 import numpy as np
 
-from factorscore.kernels.jit import helper, kernel
+from factorscore.kernels.jit import kernel
 from factorscore.kernels.rows import Rows
-
-
-@helper
-def _add_row_product(XT: Rows, c: int, Q: np.ndarray, z: np.ndarray) -> None:
-    for e in range(XT.indptr[c], XT.indptr[c + 1]):
-        r, x = XT.indices[e], XT.data[e]
-        for t in range(len(z)):
-            z[t] += x * Q[r, t]
-
-
-@kernel
-def times_dense(XT: Rows, Q: np.ndarray) -> np.ndarray:
-    """Xᵀ Q."""
-    Z = np.zeros((len(XT.indptr) - 1, Q.shape[1]), np.float32)
-    for c in range(len(Z)):
-        _add_row_product(XT, c, Q, Z[c])
-    return Z
-
-
-@kernel
-def power_pass(XT: Rows, Q: np.ndarray, Z: np.ndarray, shift: float) -> np.ndarray:
-    """X Xᵀ Q − shift · Q, a column of X at a time, so that Xᵀ Q is never stored.
-
-    The first rows of Xᵀ Q are given, as Z: those of the columns that other blocks have a part of.
-    """
-    Y, z = np.empty(Q.shape, np.float32), np.empty(Q.shape[1], np.float32)
-    for r in range(len(Y)):
-        for t in range(len(z)):
-            Y[r, t] = np.float32(-shift) * Q[r, t]
-    for c in range(len(XT.indptr) - 1):
-        if c < len(Z):
-            for t in range(len(z)):
-                z[t] = Z[c, t]
-        else:
-            for t in range(len(z)):
-                z[t] = 0
-            _add_row_product(XT, c, Q, z)
-        for e in range(XT.indptr[c], XT.indptr[c + 1]):
-            r, x = XT.indices[e], XT.data[e]
-            for t in range(len(z)):
-                Y[r, t] += x * z[t]
-    return Y
 
 
 @kernel

@@ -21,6 +21,7 @@ class View:
     salt: np.uint64  # for the view's own choices, and those of the model that is fitted to it
 
     ranks_cells = True  # so even its fit's tiniest loadings matter
+    is_result = True  # its fit is what users get, and later rounds build on. Others only judge it.
 
     def rows(self, block: Block) -> np.ndarray:
         """Which paragraphs are shown."""
@@ -35,6 +36,8 @@ class View:
 class Holdout(View):
     least_hash: np.uint64  # of the whole round: that entry is hidden even if no other is
 
+    is_result = False
+
     def hidden(self, block: Block) -> np.ndarray:
         hashes = entry_hashes(block, self.salt)
         return below(hashes, HIDDEN_SHARE) | (hashes == self.least_hash)
@@ -46,6 +49,7 @@ class Holdout(View):
 @dataclass(frozen=True)
 class Sample(View):
     ranks_cells = False  # only the cosines of its factors are used
+    is_result = False
 
     def rows(self, block: Block) -> np.ndarray:
         return below(mix(block.layout.row_hash, self.salt), SAMPLE_SHARE)

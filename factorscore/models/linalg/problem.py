@@ -36,6 +36,7 @@ class Problem(Sized):
     columns: Merged
     shared_ids: np.ndarray  # shared columns come first, and are never merged
     owned: np.ndarray  # of the original columns
+    whole: "Problem | None" = None  # with the entries that `thinning` left out, if they are wanted
 
     @property
     def shared(self) -> int:

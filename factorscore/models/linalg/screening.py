@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscore.corpus.blocks import Block
-from factorscore.kernels.svd import power_pass, times_dense
+from factorscore.kernels.products import power_pass, times_dense
 from factorscore.models.linalg.problem import Problem
 from factorscore.models.linalg.selection import select_rows
 from factorscore.models.linalg.svd import (
+    MOST_DEGREE,
     Basis,
     Products,
     Spectrum,
@@ -24,6 +25,7 @@ from factorscore.models.linalg.svd import (
     problem_of,
     random_basis,
 )
+from factorscore.models.linalg.thinning import thinned
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Done, Stage, StageFrom
 from factorscore.runtime.sums import SomeRows
@@ -69,7 +71,8 @@ class Screen(Stage[Block, _Growth, SomeRows]):
     goal: SvdGoal
 
     def work(self, state: Block) -> tuple[_Growth, SomeRows]:
-        problem = problem_of(state, self.goal.view)
+        view = self.goal.view
+        problem = thinned(problem_of(state, view), keep_whole=view.ranks_cells)
         return _with_shared(_Growth(problem, state.layout.row_hash, problem.rows.scale[:, None]))
 
     def advance(self, total: SomeRows) -> StageFrom[_Growth]:
@@ -82,7 +85,8 @@ def _with_shared(state: _Growth) -> tuple[_Growth, SomeRows]:
 
 
 def _times_A(state: _Growth, shared: SomeRows) -> np.ndarray:
-    return power_pass(state.problem.XT, state.vector, shared.at(state.problem.shared_ids), 0.0)
+    problem = state.problem
+    return power_pass(problem.X, problem.XT, state.vector, shared.at(problem.shared_ids), 0.0)
 
 
 @dataclass(frozen=True)
@@ -146,6 +150,8 @@ class _Checked(SvdGoal):
 
     goal: SvdGoal
     least_rate: float
+
+    most_degree = MOST_DEGREE
 
     def next_stage(self, spectrum: Spectrum) -> StageFrom[Basis] | Done | None:
         stage = self.goal.next_stage(spectrum)

@@ -1,8 +1,9 @@
-"""Leading singular vectors by shifted subspace iteration, one merge a pass.
+"""Leading singular vectors by filtered subspace iteration, one merge a pass.
 
 Each block holds its rows of a basis Y. The merge adds up YᵀY, and Xᵀ Y for the shared columns, and
-sends back the small matrix that makes Y orthonormal. The shift is that of dashSVD (Feng, Yu, Xie
-and Tang, 2024).
+sends back the small matrix that makes Y orthonormal. That costs more than a pass, so a few passes
+come between two such looks at the spectrum, and together apply a Chebyshev polynomial (Zhou, Saad,
+Tiago and Chelikowsky, 2006).
 """
 
 from abc import ABC, abstractmethod
@@ -13,7 +14,9 @@ import numpy as np
 
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import mix, random_rows, salt
-from factorscore.kernels.svd import power_pass, times_dense
+from factorscore.kernels.lanes import NARROW
+from factorscore.kernels.products import empty_dense, power_pass, times_dense
+from factorscore.models.linalg.filters import Filter
 from factorscore.models.linalg.problem import Problem, make_problem
 from factorscore.models.linalg.selection import Selection
 from factorscore.models.views import View
@@ -22,6 +25,7 @@ from factorscore.runtime.stages import Done, Stage, StageFrom
 from factorscore.runtime.sums import SomeRows
 
 SPARE_VECTORS = 10
+MOST_DEGREE = 3  # of a filter: a higher one would overshoot the accuracy that a start needs
 NEGLIGIBLE = 1e-3  # of the largest singular value: float32 cannot tell less from zero
 
 
@@ -58,6 +62,14 @@ class Spectrum(Sized):
         before = np.square(self.earlier_values[:k]).sum()
         return self.passes > 2 and bool(now - before <= least_gain * now)
 
+    def mean_gain(self, k: int) -> float:
+        """The share that each of the first k squared values gained since the last look."""
+        if self.passes <= 2:
+            return 1.0
+        now, before = self.values[:k], self.earlier_values[:k]
+        is_real = now > NEGLIGIBLE * now[0]
+        return float(1 - np.square(before[is_real] / now[is_real]).mean()) if is_real.any() else 0.0
+
     def leading(self, k: int) -> tuple[np.ndarray, SomeRows]:
         """The rotation, and the shared rows of Xᵀ U, for up to k vectors that are not noise."""
         rank = int((self.values > NEGLIGIBLE * self.values[0]).sum())
@@ -73,13 +85,15 @@ class SvdGoal(ABC):
     k: int
 
     centred = False  # subtract the column means, implicitly
+    most_degree = 1  # passes between two looks at the spectrum
 
     @abstractmethod
     def next_stage(self, spectrum: Spectrum) -> StageFrom[Basis] | Done | None:
         """None asks for another pass."""
 
     def width(self) -> int:
-        return self.k + SPARE_VECTORS + self.centred
+        """Whole cache lines are the fastest."""
+        return -(-(self.k + SPARE_VECTORS + self.centred) // NARROW) * NARROW
 
 
 @dataclass(frozen=True)
@@ -109,7 +123,7 @@ def random_basis(problem: Problem, row_hash: np.ndarray, goal: SvdGoal) -> tuple
 
 
 def first_pass(goal: SvdGoal, total: Products) -> StageFrom[Basis]:
-    return _Pass.after(goal, first_spectrum(total, goal), shift=0.0)
+    return _Pass.after(goal, first_spectrum(total, goal), Filter(edge=0.0, degree=1))
 
 
 def first_spectrum(total: Products, goal: SvdGoal) -> Spectrum:
@@ -120,39 +134,59 @@ def first_spectrum(total: Products, goal: SvdGoal) -> Spectrum:
 
 @dataclass(frozen=True)
 class _Pass(Stage[Basis, Basis, Products]):
+    """One root of a filter. The first also makes Y orthonormal, and the last measures it."""
+
     goal: SvdGoal
     passes: int  # before this one
     values: np.ndarray
-    rotation: np.ndarray
+    filter: Filter
+    root: int
+    rotation: np.ndarray | None
     shared: SomeRows  # Xᵀ Q, where Q = Y @ rotation
-    shift: float
 
     @classmethod
-    def after(cls, goal: SvdGoal, spectrum: Spectrum, shift: float) -> "_Pass":
-        shared = SomeRows(spectrum.shared.numbers, spectrum.shared.values @ spectrum.rotation)
-        return cls(goal, spectrum.passes, spectrum.values, spectrum.rotation, shared, shift)
+    def after(cls, goal: SvdGoal, spectrum: Spectrum, filter: Filter) -> "_Pass":
+        rotation = spectrum.rotation * np.float32(filter.scale())
+        shared = SomeRows(spectrum.shared.numbers, spectrum.shared.values @ rotation)
+        return cls(goal, spectrum.passes, spectrum.values, filter, 0, rotation, shared)
+
+    @property
+    def is_last(self) -> bool:
+        return self.root + 1 == self.filter.degree
 
     def work(self, state: Basis) -> tuple[Basis, Products]:
-        problem = state.problem
-        shared = self.shared.at(problem.shared_ids)
-        Y = power_pass(problem.XT, state.Y @ self.rotation, shared, self.shift)
-        return with_products(replace(state, Y=Y), self.goal)
+        problem, Q = state.problem, state.Y
+        if self.rotation is not None:
+            Q = np.matmul(Q, self.rotation, out=empty_dense(*Q.shape))
+        shared, shift = self.shared.at(problem.shared_ids), self.filter.root(self.root)
+        basis = replace(state, Y=power_pass(problem.X, problem.XT, Q, shared, shift))
+        if self.is_last:
+            return with_products(basis, self.goal)
+        return basis, Products(np.zeros(0), _shared_products(basis))
 
     def advance(self, total: Products) -> StageFrom[Basis] | Done:
+        passes = self.passes + 1
+        if not self.is_last:
+            return replace(self, passes=passes, root=self.root + 1, rotation=None, shared=total.shared)
         lengths, rotation = _orthonormalise(total.gram, self.goal)
-        squares = lengths + self.shift
-        spectrum = Spectrum(self.passes + 1, np.sqrt(squares), self.values, rotation, total.shared)
-        shift = max(self.shift, float(squares[-1]) / 2)
-        return self.goal.next_stage(spectrum) or _Pass.after(self.goal, spectrum, shift)
+        squares = self.filter.eigenvalues(lengths)
+        spectrum = Spectrum(passes, np.sqrt(squares), self.values, rotation, total.shared)
+        stage = self.goal.next_stage(spectrum)
+        if stage:
+            return stage
+        return _Pass.after(self.goal, spectrum, self.filter.next(squares, self.goal.most_degree))
 
 
 def with_products(basis: Basis, goal: SvdGoal) -> tuple[Basis, Products]:
     """A block's new basis, and its message."""
-    problem, Y = basis.problem, basis.Y
+    Y = basis.Y
     if goal.centred:
-        Y[:, -1] = problem.rows.scale  # the vector of ones, on merged rows
-    shared = SomeRows(problem.shared_ids, times_dense(problem.shared_XT, Y))
-    return basis, Products((Y.T @ Y).astype(np.float64), shared)
+        Y[:, -1] = basis.problem.rows.scale  # the vector of ones, on merged rows
+    return basis, Products((Y.T @ Y).astype(np.float64), _shared_products(basis))
+
+
+def _shared_products(basis: Basis) -> SomeRows:
+    return SomeRows(basis.problem.shared_ids, times_dense(basis.problem.shared_XT, basis.Y))
 
 
 def _orthonormalise(gram: np.ndarray, goal: SvdGoal) -> tuple[np.ndarray, np.ndarray]:

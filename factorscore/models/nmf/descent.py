@@ -127,6 +127,8 @@ class UpdateW(Stage[Iterate, Iterate, WProducts]):
     descent: Descent
 
     def work(self, state: Iterate) -> tuple[Iterate, WProducts]:
+        if state.problem.whole and not self.descent.schedule.is_coarse:
+            state = replace(state, problem=state.problem.whole)
         before, W = self.descent.accepted(state), self.descent.next_W(state)
         after = replace(state, latest=Loadings(W, before.H), before=before)
         return after, self.descent.W_products(state.problem, W)

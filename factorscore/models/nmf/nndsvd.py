@@ -11,22 +11,30 @@ import numpy as np
 import scipy.sparse as sp
 
 from factorscore.kernels.nmf import gram_and_peaks
+from factorscore.kernels.products import times_dense
 from factorscore.kernels.rows import Rows
-from factorscore.kernels.svd import choose_halves, large_parts, signed_parts, times_dense
+from factorscore.kernels.svd import choose_halves, large_parts, signed_parts
 from factorscore.models.canonical import LEAST_LOADING
 from factorscore.models.fits import Peaks
 from factorscore.models.linalg.problem import Problem
 from factorscore.models.linalg.selection import Selection
-from factorscore.models.linalg.svd import Basis, Spectrum, SvdGoal
+from factorscore.models.linalg.svd import MOST_DEGREE, Basis, Spectrum, SvdGoal
 from factorscore.models.nmf.descent import Descent, Iterate, Loadings, UpdateW
-from factorscore.models.nmf.schedule import COARSE_FLOOR, Schedule
+from factorscore.models.nmf.schedule import (
+    COARSE_FLOOR,
+    FOR_AUC,
+    FOR_RESULT,
+    FOR_STABILITY,
+    Schedule,
+)
+from factorscore.models.views import View
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Fork, Stage, StageFrom
 from factorscore.runtime.sums import Largest, SomeRows, add
 
 # The start decides which of many small records get a factor, so it must be good.
 MOST_PASSES = 12
-LEAST_GAIN = 3e-3  # in a pass
+LEAST_GAIN = 0.03  # of each squared value, since the last look
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,10 @@ class NmfStart(SvdGoal):
     max_iter: int
     shared_columns: int
 
+    most_degree = MOST_DEGREE
+
     def next_stage(self, spectrum: Spectrum) -> StageFrom[Basis] | None:
-        if spectrum.passes >= MOST_PASSES or spectrum.has_settled(self.k, LEAST_GAIN):
+        if spectrum.passes >= MOST_PASSES or spectrum.mean_gain(self.k) <= LEAST_GAIN:
             return self.descend(spectrum)
         return None
 
@@ -131,6 +141,11 @@ class _TakeHalves(Stage[_SingularVectors, Iterate, np.ndarray]):
     def advance(self, total: np.ndarray) -> StageFrom[Iterate]:
         unscaled = np.ones(self.shared_H.shape[0], np.float32)
         shared_gram, _ = gram_and_peaks(Rows.of(self.shared_H), unscaled, len(total))
-        fine_floor = LEAST_LOADING if self.goal.view.ranks_cells else COARSE_FLOOR
-        schedule = Schedule(self.goal.max_iter, fine_floor)
+        schedule = _schedule(self.goal.view, self.goal.max_iter)
         return UpdateW(Descent(schedule, self.shared_H, total + shared_gram, self.peaks))
+
+
+def _schedule(view: View, max_iter: int) -> Schedule:
+    if not view.ranks_cells:
+        return Schedule(max_iter, COARSE_FLOOR, FOR_STABILITY)
+    return Schedule(max_iter, LEAST_LOADING, FOR_RESULT if view.is_result else FOR_AUC)

@@ -6,13 +6,32 @@ since the AUC ranks tiny scores too.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 COARSE_FLOOR = 3e-3  # of a factor's largest loading
 OVER_RELAXATION = 1.5
-# A phase ends when the explained sum of squares gains under this share in so many iterations.
-COARSE_GAIN, COARSE_WINDOW = 1e-4, 10
-FINE_GAIN, FINE_WINDOW = 3e-4, 3
+COARSE_GAIN = 1e-4  # of the explained sum of squares: less is not worth a new start for a factor
 ROUNDING = 1e-6  # of the explained sum of squares, which float32 may lose
+
+
+class Patience(NamedTuple):
+    """A phase ends when the explained sum of squares gains under a share in so many iterations."""
+
+    gain: float
+    window: int
+
+
+class Effort(NamedTuple):
+    coarse: Patience
+    fine: Patience
+
+
+FOR_RESULT = Effort(Patience(2e-4, 5), Patience(1e-3, 2))
+# A refit gives only a score, which settles long before the loss does. Two fine iterations spread
+# the tiny loadings that the AUC needs, and one undoes the overshoot.
+FOR_AUC = Effort(Patience(1e-3, 3), Patience(1.0, 1))
+FOR_STABILITY = Effort(Patience(1e-3, 3), Patience(1.0, 0))
+THOROUGH = Effort(Patience(1e-4, 10), Patience(3e-4, 3))
 
 
 def gains_little(history: tuple[float, ...], gain: float, window: int) -> bool:
@@ -24,6 +43,7 @@ def gains_little(history: tuple[float, ...], gain: float, window: int) -> bool:
 class Schedule:
     max_iter: int
     fine_floor: float
+    effort: Effort = THOROUGH
     explained: tuple[float, ...] = ()  # ‖X‖² − ‖X − W H‖², after each accepted iteration
     fine_from: int | None = None  # the iteration at which the fine phase began
     rejected: bool = False  # the blocks' last iteration raised the loss, and is to be undone
@@ -40,7 +60,7 @@ class Schedule:
     @property
     def relaxation(self) -> float:
         """Each step over the exact one. Overshooting from a poor start can kill a factor."""
-        return min(OVER_RELAXATION, 1 + 0.1 * self.iterations) if self.is_coarse else 1.0
+        return min(OVER_RELAXATION, 1 + 0.2 * self.iterations) if self.is_coarse else 1.0
 
     @property
     def floor(self) -> float:
@@ -56,14 +76,14 @@ class Schedule:
         """Whether this phase has no more to gain."""
         if self.rejected:
             return True
-        gain, window = (COARSE_GAIN, COARSE_WINDOW) if self.is_coarse else (FINE_GAIN, FINE_WINDOW)
+        gain, window = self.effort.coarse if self.is_coarse else self.effort.fine
         return gains_little(self.explained[self.fine_from :], gain, window)
 
     def is_over(self) -> bool:
         return self.iterations >= self.max_iter or (not self.is_coarse and self.has_settled())
 
     def has_time_for_coarse_steps(self) -> bool:
-        return self.iterations < self.max_iter - FINE_WINDOW - 1
+        return self.iterations < self.max_iter - self.effort.fine.window - 1
 
     def may_reseed(self) -> bool:
         """At the end of the coarse phase, for as long as each attempt gains something."""

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels import nmf, sparse_nmf
+from factorscore.kernels import nmf, products, sparse_nmf
 from factorscore.kernels.rows import Rows
 
 # Each is of the kind that suits the sweeps.
@@ -35,16 +35,16 @@ class DenseSweeps:
     def update(
         self, X: Rows, XT: Rows, F: Rows, G: Gram, A: Rows, step: AnyStep
     ) -> tuple[Rows, float]:
-        return nmf.update(X, XT, F, G.astype(np.float32), A, step)
+        return nmf.update(X, XT, F, G, A, step)
 
     def gram_and_peaks(self, A: Rows, scale: np.ndarray, k: int) -> tuple[Gram, np.ndarray]:
         return nmf.gram_and_peaks(A, scale, k)
 
     def times(self, X: Rows, F: Rows, k: int) -> Rows:
-        return nmf.times_sparse(X, F, k)
+        return products.times_sparse(X, F, k)
 
     def squares(self, W_gram: Gram, H_gram: Gram) -> float:
-        return float(np.vdot(W_gram, H_gram))
+        return -float(np.vdot(W_gram, H_gram))  # `update` gives ⟨A, X F⟩
 
 
 @dataclass(frozen=True)
