@@ -17,8 +17,8 @@ import factorscore as fs
 from factorscore.corpus.blocks import Block, select_columns
 from factorscore.kernels.hashing import salt
 from factorscore.kernels.nmf import Step, update
-from factorscore.kernels.rows import Rows
 from factorscore.kernels.products import power_pass
+from factorscore.kernels.rows import Rows
 from factorscore.models.base import Model, Shape
 from factorscore.models.linalg.problem import make_problem
 from factorscore.models.nmf.schedule import COARSE_FLOOR

@@ -57,7 +57,9 @@ def test_update_is_one_sweep_of_coordinate_descent_and_lowers_the_loss(rng, rela
 def test_products_and_grams(rng):
     X, W, H = triple(rng)
     k, (row, column) = W.shape[1], np.indices(X.shape).reshape(2, -1)
-    assert_allclose(products.times_sparse(packed(X), packed(H), k).matrix(k).toarray(), X @ H, **CLOSE)
+    assert_allclose(
+        products.times_sparse(packed(X), packed(H), k).matrix(k).toarray(), X @ H, **CLOSE
+    )
     assert_allclose(products.times_dense(packed(X.T), W), X.T @ W, **CLOSE)
     assert_allclose(
         rows.product_at(sp.csr_array(W), sp.csr_array(H), row, column), (W @ H.T).ravel(), **CLOSE
@@ -74,7 +76,9 @@ def test_power_pass_takes_the_shared_rows_as_given(rng):
     X, Q, Z = triple(rng)
     shared = rng.integers(0, len(Z) + 1)
     expected = X @ np.vstack([Z[:shared], (X.T @ Q)[shared:]]) - 0.5 * Q
-    assert_allclose(products.power_pass(packed(X), packed(X.T), Q, Z[:shared], 0.5), expected, **CLOSE)
+    assert_allclose(
+        products.power_pass(packed(X), packed(X.T), Q, Z[:shared], 0.5), expected, **CLOSE
+    )
 
 
 @given(rngs)

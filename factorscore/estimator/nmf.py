@@ -23,7 +23,7 @@ from factorscore.kernels.hashing import salt
 from factorscore.models.base import Shape
 from factorscore.models.fits import Summary
 from factorscore.models.nmf.model import Nmf
-from factorscore.models.views import View
+from factorscore.models.views import EstimatorView
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.chains import run_here, run_stages
 from factorscore.runtime.choice import runtime_for
@@ -241,7 +241,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return summary, matrix.W(runtime, factors, k, dtype)
 
     def _first_stage(self, shape: Shape) -> StageFrom[Block]:
-        view = View("fit", salt(check_random_state(self.random_state).randint(2**31)))
+        view = EstimatorView("fit", salt(check_random_state(self.random_state).randint(2**31)))
         return Nmf(max_iter=self.max_iter).first_stage(self.n_components, view, shape)
 
     def _checked(self, X: Any, reset: bool) -> sp.csr_array:

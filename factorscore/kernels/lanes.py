@@ -5,6 +5,7 @@ comparisons into bits. These are LLVM's own vectors, which it fits to any proces
 the items of a C-contiguous array, whatever its shape, and are not checked.
 """
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,11 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(item, lanes.count))
 
 
+def _operation(typing: Callable[..., Typing]) -> Callable[..., Any]:
+    """Kernels call it without its first argument."""
+    return intrinsic(prefer_literal="count" in inspect.signature(typing).parameters)(typing)
+
+
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: ir.Type) -> ir.Value:
     """For a call whose first arguments are an array and a position in it."""
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
@@ -42,7 +48,7 @@ def _loaded(context: Any, builder: Any, signature: Any, args: Any, vector: ir.Ty
     return builder.load(_address(context, builder, signature, args, vector), align=4)
 
 
-@intrinsic(prefer_literal=True)
+@_operation
 def zeros(_: Any, count: Any) -> Typing:
     """`count` is a constant, and best a power of two."""
 
@@ -52,7 +58,7 @@ def zeros(_: Any, count: Any) -> Typing:
     return Lanes(types.float32, count.literal_value)(count), code
 
 
-@intrinsic(prefer_literal=True)
+@_operation
 def load(_: Any, array: Any, position: Any, count: Any) -> Typing:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
         vector = context.get_value_type(signature.return_type)
@@ -61,7 +67,7 @@ def load(_: Any, array: Any, position: Any, count: Any) -> Typing:
     return Lanes(array.dtype, count.literal_value)(array, position, count), code
 
 
-@intrinsic
+@_operation
 def add_scaled(_: Any, array: Any, position: Any, scale: Any, total: Any) -> Typing:
     """total + scale × as many items of the array."""
 
@@ -77,7 +83,7 @@ def add_scaled(_: Any, array: Any, position: Any, scale: Any, total: Any) -> Typ
     return total(array, position, scale, total), code
 
 
-@intrinsic
+@_operation
 def store(_: Any, array: Any, position: Any, lanes: Any) -> Typing:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=4)
@@ -85,7 +91,7 @@ def store(_: Any, array: Any, position: Any, lanes: Any) -> Typing:
     return types.none(array, position, lanes), code
 
 
-@intrinsic
+@_operation
 def greater(_: Any, left: Any, right: Any) -> Typing:
     """A bit for each of WIDE lanes, the first lane's lowest."""
 
@@ -95,7 +101,7 @@ def greater(_: Any, left: Any, right: Any) -> Typing:
     return types.int64(left, right), code
 
 
-@intrinsic
+@_operation
 def lowest_bit(_: Any, bits: Any) -> Typing:
     """The place of the lowest bit that is set."""
 
@@ -105,7 +111,7 @@ def lowest_bit(_: Any, bits: Any) -> Typing:
     return bits(bits), code
 
 
-@intrinsic
+@_operation
 def count_bits(_: Any, bits: Any) -> Typing:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
         return builder.ctpop(args[0])
@@ -113,7 +119,7 @@ def count_bits(_: Any, bits: Any) -> Typing:
     return bits(bits), code
 
 
-@intrinsic
+@_operation
 def after(_: Any, index: Any) -> Typing:
     """index + 1, in a way that the optimiser cannot see through.
 

@@ -1,6 +1,7 @@
 """What a fit is shown: the whole round, all but some entries, or a sample of its paragraphs."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,6 +14,15 @@ HIDDEN_SHARE = 0.1
 SAMPLE_SHARE = 0.9
 
 
+class Purpose(Enum):
+    """What a fit is for, which says how far it must converge."""
+
+    ROUND = auto()
+    AUC = auto()
+    STABILITY = auto()
+    ESTIMATOR = auto()
+
+
 @dataclass(frozen=True)
 class View:
     """The whole round."""
@@ -21,7 +31,7 @@ class View:
     salt: np.uint64  # for the view's own choices, and those of the model that is fitted to it
 
     ranks_cells = True  # so even its fit's tiniest loadings matter
-    is_result = True  # its fit is what users get, and later rounds build on. Others only judge it.
+    purpose = Purpose.ROUND
 
     def rows(self, block: Block) -> np.ndarray:
         """Which paragraphs are shown."""
@@ -33,10 +43,17 @@ class View:
 
 
 @dataclass(frozen=True)
+class EstimatorView(View):
+    """The whole of a caller's own matrix."""
+
+    purpose = Purpose.ESTIMATOR
+
+
+@dataclass(frozen=True)
 class Holdout(View):
     least_hash: np.uint64  # of the whole round: that entry is hidden even if no other is
 
-    is_result = False
+    purpose = Purpose.AUC
 
     def hidden(self, block: Block) -> np.ndarray:
         hashes = entry_hashes(block, self.salt)
@@ -49,7 +66,7 @@ class Holdout(View):
 @dataclass(frozen=True)
 class Sample(View):
     ranks_cells = False  # only the cosines of its factors are used
-    is_result = False
+    purpose = Purpose.STABILITY
 
     def rows(self, block: Block) -> np.ndarray:
         return below(mix(block.layout.row_hash, self.salt), SAMPLE_SHARE)

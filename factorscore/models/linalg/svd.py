@@ -167,7 +167,9 @@ class _Pass(Stage[Basis, Basis, Products]):
     def advance(self, total: Products) -> StageFrom[Basis] | Done:
         passes = self.passes + 1
         if not self.is_last:
-            return replace(self, passes=passes, root=self.root + 1, rotation=None, shared=total.shared)
+            return replace(
+                self, passes=passes, root=self.root + 1, rotation=None, shared=total.shared
+            )
         lengths, rotation = _orthonormalise(total.gram, self.goal)
         squares = self.filter.eigenvalues(lengths)
         spectrum = Spectrum(passes, np.sqrt(squares), self.values, rotation, total.shared)

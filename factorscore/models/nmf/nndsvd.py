@@ -20,14 +20,7 @@ from factorscore.models.linalg.problem import Problem
 from factorscore.models.linalg.selection import Selection
 from factorscore.models.linalg.svd import MOST_DEGREE, Basis, Spectrum, SvdGoal
 from factorscore.models.nmf.descent import Descent, Iterate, Loadings, UpdateW
-from factorscore.models.nmf.schedule import (
-    COARSE_FLOOR,
-    FOR_AUC,
-    FOR_RESULT,
-    FOR_STABILITY,
-    Schedule,
-)
-from factorscore.models.views import View
+from factorscore.models.nmf.schedule import COARSE_FLOOR, EFFORTS, Schedule
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Fork, Stage, StageFrom
 from factorscore.runtime.sums import Largest, SomeRows, add
@@ -141,11 +134,7 @@ class _TakeHalves(Stage[_SingularVectors, Iterate, np.ndarray]):
     def advance(self, total: np.ndarray) -> StageFrom[Iterate]:
         unscaled = np.ones(self.shared_H.shape[0], np.float32)
         shared_gram, _ = gram_and_peaks(Rows.of(self.shared_H), unscaled, len(total))
-        schedule = _schedule(self.goal.view, self.goal.max_iter)
+        view = self.goal.view
+        fine_floor = LEAST_LOADING if view.ranks_cells else COARSE_FLOOR
+        schedule = Schedule(self.goal.max_iter, fine_floor, EFFORTS[view.purpose])
         return UpdateW(Descent(schedule, self.shared_H, total + shared_gram, self.peaks))
-
-
-def _schedule(view: View, max_iter: int) -> Schedule:
-    if not view.ranks_cells:
-        return Schedule(max_iter, COARSE_FLOOR, FOR_STABILITY)
-    return Schedule(max_iter, LEAST_LOADING, FOR_RESULT if view.is_result else FOR_AUC)

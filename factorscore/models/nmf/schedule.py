@@ -8,6 +8,8 @@ since the AUC ranks tiny scores too.
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from factorscore.models.views import Purpose
+
 COARSE_FLOOR = 3e-3  # of a factor's largest loading
 OVER_RELAXATION = 1.5
 COARSE_GAIN = 1e-4  # of the explained sum of squares: less is not worth a new start for a factor
@@ -26,12 +28,15 @@ class Effort(NamedTuple):
     fine: Patience
 
 
-FOR_RESULT = Effort(Patience(2e-4, 5), Patience(1e-3, 2))
-# A refit gives only a score, which settles long before the loss does. Two fine iterations spread
-# the tiny loadings that the AUC needs, and one undoes the overshoot.
-FOR_AUC = Effort(Patience(1e-3, 3), Patience(1.0, 1))
-FOR_STABILITY = Effort(Patience(1e-3, 3), Patience(1.0, 0))
 THOROUGH = Effort(Patience(1e-4, 10), Patience(3e-4, 3))
+EFFORTS = {
+    Purpose.ESTIMATOR: THOROUGH,
+    Purpose.ROUND: Effort(Patience(2e-4, 5), Patience(1e-3, 2)),
+    # A refit gives only a score, which settles long before the loss does. Two fine iterations
+    # spread the tiny loadings that the AUC needs, and one undoes the overshoot.
+    Purpose.AUC: Effort(Patience(1e-3, 3), Patience(1.0, 1)),
+    Purpose.STABILITY: Effort(Patience(1e-3, 3), Patience(1.0, 0)),
+}
 
 
 def gains_little(history: tuple[float, ...], gain: float, window: int) -> bool:

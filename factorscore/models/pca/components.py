@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorscore.kernels.rows import from_dense
 from factorscore.kernels.products import times_dense
+from factorscore.kernels.rows import from_dense
 from factorscore.kernels.svd import signed_parts
 from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Summary
