@@ -11,13 +11,11 @@ from factorscore.kernels.writing import empty_rows, trimmed, with_room
 SPARSE_ENTRY = 5  # to find an entry's row of F, and to guess its length wrong
 DENSE_CELL = 0.1
 
-Buffer = memoryview | np.ndarray
-
 
 def times_dense(X: Rows, Q: np.ndarray) -> np.ndarray:
     """X Q."""
     product = empty_dense(X.height, Q.shape[1])
-    multiply(X, Q, Q, 0.0, product.data)
+    multiply(X, Q, Q, 0.0, out=product)
     return product
 
 
@@ -28,8 +26,8 @@ def power_pass(X: Rows, XT: Rows, Q: np.ndarray, given: np.ndarray, shift: float
     """
     Z, Y = empty_dense(XT.height, Q.shape[1]), empty_dense(*Q.shape)
     Z[: len(given)] = given
-    multiply(XT.section(len(given), XT.height), Q, Q, 0.0, Z[len(given) :].data)
-    multiply(X, Z, Q, shift, Y.data)
+    multiply(XT.section(len(given), XT.height), Q, Q, 0.0, out=Z[len(given) :])
+    multiply(X, Z, Q, shift, out=Y)
     return Y
 
 
@@ -50,8 +48,8 @@ def empty_dense(height: int, width: int) -> np.ndarray:
 
 
 @kernel
-def multiply(X: Rows, Q: np.ndarray, B: np.ndarray, shift: float, out: Buffer) -> None:
-    """Write X Q − shift · B. A kernel may write to a memoryview, though not to an array."""
+def multiply(X: Rows, Q: np.ndarray, B: np.ndarray, shift: float, out: np.ndarray) -> None:
+    """Write X Q − shift · B."""
     width = Q.shape[1]
     for r in range(len(X.indptr) - 1):
         s = 0
@@ -68,7 +66,14 @@ def multiply(X: Rows, Q: np.ndarray, B: np.ndarray, shift: float, out: Buffer) -
 
 @inlined
 def _multiply_part(
-    X: Rows, Q: np.ndarray, B: np.ndarray, shift: float, out: Buffer, r: int, s: int, zero: Lanes
+    X: Rows,
+    Q: np.ndarray,
+    B: np.ndarray,
+    shift: float,
+    out: np.ndarray,
+    r: int,
+    s: int,
+    zero: Lanes,
 ) -> None:
     place = r * Q.shape[1] + s
     total = add_scaled(B, place, -shift, zero) if shift else zero
@@ -76,7 +81,9 @@ def _multiply_part(
 
 
 @inlined
-def add_dense_rows(X: Rows, first: int, stop: int, Q: np.ndarray, s: int, total: Lanes) -> Lanes:
+def add_dense_rows(
+    X: Rows, first: int | np.uint64, stop: int, Q: np.ndarray, s: int, total: Lanes
+) -> Lanes:
     """Add the rows of Q that these cells of X pick, from column s on."""
     e = np.uint64(first)
     while e < stop:
