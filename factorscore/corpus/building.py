@@ -9,15 +9,16 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
-from factorscore.corpus.columns import LocalBlock, find_shared, make_local_blocks
+from factorscore.corpus.columns import LocalBlock, make_local_blocks
 from factorscore.corpus.details import Survey, by_entry, renumber
 from factorscore.corpus.lookup import CLASS, Exclusion, LookupCounts, look_up_fields
 from factorscore.corpus.plan import Plan
+from factorscore.corpus.shared import SharedPart, count_shared, find_shared, total_columns
 from factorscore.corpus.source import OpenTables
 from factorscore.corpus.uses import gather_blocks
 from factorscore.errors import InputError
 from factorscore.io import names
-from factorscore.io.names import codes_of, contiguous, flags
+from factorscore.io.names import codes_of, flags
 from factorscore.kernels.hashing import mix, salt
 from factorscore.kernels.rows import reorder_columns, row_of_each
 from factorscore.runtime.base import Runtime
@@ -46,15 +47,6 @@ class _FinishedBlock(NamedTuple):
     named: pa.Table | None
 
 
-class _ColumnTotals(NamedTuple):
-    """What the whole matrix says of each column of one block."""
-
-    shared_id: np.ndarray  # -1 for a private column
-    occurrences: np.ndarray
-    programs: np.ndarray
-    owned: np.ndarray
-
-
 def build_blocks(
     runtime: Runtime, tables: OpenTables, exclusion: Exclusion, block_entries: int
 ) -> Blocks:
@@ -68,13 +60,14 @@ def build_blocks(
     looked_up = runtime.total(lookup_counts)
     _check_classes_apply(looked_up)
 
-    shared = find_shared(local, plan, shards)
-    finished = each(_finish_block, local, shared, by_block(range(plan.blocks)), plan)
+    by_name = each(_order_keys, local)
+    shared = find_shared(local, by_name, plan, shards)
+    finished = each(_finish_block, local, by_name, shared, by_block(range(plan.blocks)), plan)
     wanted = ["cells", "layout", "labels", "counts", "members", *survey.columns]
     parts = [finished.part(_FinishedBlock._fields.index(name)) for name in wanted]
-    shared_count, *parts = runtime.keep_all([call(len, shared)], *parts)
+    shared_count, *parts = runtime.keep_all([call(count_shared, shared[0], placement=0)], *parts)
     kept = dict(zip(wanted, parts, strict=True))
-    del local, finished, shared
+    del local, by_name, finished, shared
 
     shared_columns, *block_counts = runtime.fetch_all([*shared_count, *kept["counts"]])
     excluded = dict(zip(exclusion.patterns, looked_up.excluded.tolist(), strict=True))
@@ -127,10 +120,15 @@ def _count_corpus(
     )
 
 
-def _finish_block(block: LocalBlock, shared: pa.Table, index: int, plan: Plan) -> _FinishedBlock:
+def _order_keys(block: LocalBlock) -> np.ndarray:
+    return names.name_order(block.keys)
+
+
+def _finish_block(
+    block: LocalBlock, by_name: np.ndarray, shared: list[SharedPart], index: int, plan: Plan
+) -> _FinishedBlock:
     """Put a block's columns in their final order, with what other blocks add to them."""
-    totals = _total_columns(block, shared, index)
-    by_name = names.name_order(block.keys)
+    totals = total_columns(block, shared)
     is_shared = totals.shared_id >= 0
     is_private = ~is_shared & (totals.occurrences > 0)
     order = np.concatenate([by_name[is_shared[by_name]], by_name[is_private[by_name]]])
@@ -173,19 +171,6 @@ def _finish_block(block: LocalBlock, shared: pa.Table, index: int, plan: Plan) -
         access=access,
         named=named,
     )
-
-
-def _total_columns(block: LocalBlock, shared: pa.Table, index: int) -> _ColumnTotals:
-    shared_id = pc.index_in(block.keys, contiguous(shared["key"])).fill_null(-1).to_numpy()
-    is_shared = shared_id >= 0
-    totals = shared.drop_columns("key").take(shared_id[is_shared])
-    occurrences = block.occurrences()
-    occurrences[is_shared] = totals["occurrences"].to_numpy()
-    programs = block.programs_per_column()
-    programs[is_shared] = totals["programs"].to_numpy()
-    owned = np.ones(len(block.keys), bool)
-    owned[is_shared] = totals["owner"].to_numpy() == index
-    return _ColumnTotals(shared_id, occurrences, programs, owned)
 
 
 def _count_block(

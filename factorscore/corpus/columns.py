@@ -1,4 +1,4 @@
-"""A block's columns: its fields and classes, and which of them other blocks have too."""
+"""A block's columns: its fields and classes."""
 
 from dataclasses import dataclass, replace
 
@@ -22,12 +22,8 @@ from factorscore.corpus.uses import Uses
 from factorscore.io import names
 from factorscore.io.names import coded, codes_of
 from factorscore.kernels.rows import add_rows, ones_at, row_of_each
-from factorscore.runtime.graph import Node, PerBlock, by_block, call, each, exchange
+from factorscore.runtime.graph import PerBlock, by_block, each
 from factorscore.runtime.sizes import Sized
-
-_SHARED = pa.schema(
-    {"key": names.TEXT, "occurrences": pa.int64(), "programs": pa.int64(), "owner": pa.int16()}
-)
 
 
 @dataclass(frozen=True)
@@ -62,15 +58,6 @@ def make_local_blocks(uses: PerBlock[Uses], lookup: Lookup, plan: Plan) -> PerBl
         for block in run:
             from_siblings.append([listed[other] for other in run if other != block])
     return each(_add_program_columns, blocks, lookup.memberships, by_block(from_siblings))
-
-
-def find_shared(blocks: PerBlock[LocalBlock], plan: Plan, shards: int) -> Node[pa.Table]:
-    """The used columns that several blocks have, in name order, with totals and first block."""
-    if plan.blocks == 1:
-        return call(_list_shared, [])
-    leads = by_block(block == run[0] for run in plan.runs() for block in run)
-    listed = each(_shard_columns, blocks, by_block(range(plan.blocks)), leads, shards)
-    return call(_list_shared, list(each(_find_repeats, exchange(listed, shards))))
 
 
 def _make_columns(uses: Uses, replies: list[FieldClasses]) -> LocalBlock:
@@ -180,30 +167,3 @@ def _add_program_columns(
         cells=sp.csr_array((cells.data, cells.indices, cells.indptr), (cells.shape[0], width)),
         program_columns=program_columns,
     )
-
-
-def _shard_columns(block: LocalBlock, index: int, leads: bool, shards: int) -> list[pa.Table]:
-    # A program that is cut counts in its first block only.
-    programs = block.programs_per_column() if leads else np.zeros(len(block.keys))
-    table = pa.table(
-        {
-            "key": block.keys,
-            "occurrences": block.occurrences().astype(np.int32),
-            "programs": programs.astype(np.int32),
-            "owner": np.full(len(block.keys), index, np.int16),
-        }
-    )
-    return [table.take(positions) for positions in field_shards(block.keys, shards)]
-
-
-def _find_repeats(parts: list[pa.Table]) -> pa.Table:
-    table = pa.concat_tables(parts)
-    column = names.distinct(table["key"])
-    repeated = np.bincount(column)[column] > 1
-    totals = {"occurrences": np.add, "programs": np.add, "owner": np.minimum}
-    table = names.totals_by(table.filter(repeated), column[repeated], totals)
-    return table.filter(table["occurrences"].to_numpy() > 0).cast(_SHARED)
-
-
-def _list_shared(parts: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables([_SHARED.empty_table(), *parts]).sort_by("key").combine_chunks()

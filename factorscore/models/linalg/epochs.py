@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,9 +10,9 @@ import scipy.sparse as sp
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import mix, random_rows, salt
 from factorscore.models.views import View
+from factorscore.runtime.pools import Pool, Pooled, pooled
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage, StageFrom
-from factorscore.runtime.sums import SomeRows
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class Training(Shown):
 T = TypeVar("T", bound=Training)
 
 
-def with_shared(state: T, shared: SomeRows) -> T:
-    """The state with the averaged vectors of its shared columns."""
-    layout = state.block.layout
-    if not layout.shared:
-        return state
-    vectors = np.concatenate([shared.at(layout.shared_ids), state.vectors[layout.shared :]])
-    return replace(state, vectors=vectors)
+def averaged(state: Pooled[T]) -> T:
+    """The state after an epoch, with the averaged vectors of its shared columns."""
+    training, (sums, weights) = state.state, state.totals
+    if not len(sums):
+        return training
+    vectors = np.concatenate([sums / weights, training.vectors[len(sums) :]])
+    return replace(training, vectors=vectors)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Trainer(ABC, Generic[T]):
         """Visit the paragraphs in this order. `decay` falls from 1 towards 0 over the epochs."""
 
     @abstractmethod
-    def last_stage(self, shared: SomeRows) -> StageFrom[T]: ...
+    def last_stage(self) -> StageFrom[Pooled[T]]: ...
 
     def random_vectors(self, hashes: np.ndarray, size: float) -> np.ndarray:
         """Uniform within ± size, and alike in every block that has the name."""
@@ -66,31 +66,19 @@ class Trainer(ABC, Generic[T]):
         return random_rows(mix(hashes, self.view.salt), group, scale, self.k)
 
 
-class _ColumnSums(NamedTuple):
-    rows: int
-    shared: SomeRows
-
-
-class _WeightedVectors(NamedTuple):
-    """Of the shared columns."""
-
-    sums: SomeRows
-    weights: SomeRows
-
-
 @dataclass(frozen=True)
-class Train(Stage[Block, Shown, _ColumnSums]):
-    """The first stage, which finds the columns' means."""
+class Train(Stage[Block, Pooled[Shown], int]):
+    """The first stage, which finds the columns' means. The message counts the rows."""
 
     trainer: Trainer
 
-    def work(self, state: Block) -> tuple[Shown, _ColumnSums]:
+    def work(self, state: Block) -> tuple[Pooled[Shown], int]:
         view, layout = self.trainer.view, state.layout
         X, rows = view.shown(state), view.rows(state)
-        shared = SomeRows(layout.shared_ids, _column_sums(X)[: layout.shared])
-        return Shown(Block(X, layout), rows), _ColumnSums(int(rows.sum()), shared)
+        shared = Pool(layout.shared_ids, _column_sums(X)[: layout.shared])
+        return pooled(Shown(Block(X, layout), rows), shared), int(rows.sum())
 
-    def advance(self, total: _ColumnSums) -> StageFrom[Shown]:
+    def advance(self, total: int) -> StageFrom[Pooled[Shown]]:
         return _FirstEpoch(self.trainer, total)
 
 
@@ -99,54 +87,48 @@ def _column_sums(X: sp.csr_array) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _FirstEpoch(Stage[Shown, T, _WeightedVectors]):
+class _FirstEpoch(Stage[Pooled[Shown], Pooled[T], None]):
     trainer: Trainer[T]
-    totals: _ColumnSums
+    rows: int
 
-    def work(self, state: Shown) -> tuple[T, _WeightedVectors]:
-        layout = state.block.layout
-        private = _column_sums(state.block.X)[layout.shared :]
-        sums = np.concatenate([self.totals.shared.at(layout.shared_ids), private])
-        mean = (sums / max(self.totals.rows, 1)).astype(np.float32)
-        return _run_epoch(self.trainer, self.trainer.begin(state, mean), number=0)
+    def work(self, state: Pooled[Shown]) -> tuple[Pooled[T], None]:
+        shown, (shared,) = state.state, state.totals
+        sums = np.concatenate([shared, _column_sums(shown.block.X)[len(shared) :]])
+        mean = (sums / max(self.rows, 1)).astype(np.float32)
+        return _run_epoch(self.trainer, self.trainer.begin(shown, mean), number=0), None
 
-    def advance(self, total: _WeightedVectors) -> StageFrom[T]:
-        return _after_epochs(self.trainer, total, epochs=1)
+    def advance(self, total: None) -> StageFrom[Pooled[T]]:
+        return _after_epochs(self.trainer, epochs=1)
 
 
 @dataclass(frozen=True)
-class _Epoch(Stage[T, T, _WeightedVectors]):
+class _Epoch(Stage[Pooled[T], Pooled[T], None]):
     trainer: Trainer[T]
     number: int  # from 0
-    shared: SomeRows
 
-    def work(self, state: T) -> tuple[T, _WeightedVectors]:
-        return _run_epoch(self.trainer, with_shared(state, self.shared), self.number)
+    def work(self, state: Pooled[T]) -> tuple[Pooled[T], None]:
+        return _run_epoch(self.trainer, averaged(state), self.number), None
 
-    def advance(self, total: _WeightedVectors) -> StageFrom[T]:
-        return _after_epochs(self.trainer, total, self.number + 1)
+    def advance(self, total: None) -> StageFrom[Pooled[T]]:
+        return _after_epochs(self.trainer, self.number + 1)
 
     def status(self) -> str:
         return f"epoch {self.number + 1} of {self.trainer.epochs}"
 
 
-def _run_epoch(trainer: Trainer[T], state: T, number: int) -> tuple[T, _WeightedVectors]:
+def _run_epoch(trainer: Trainer[T], state: T, number: int) -> Pooled[T]:
     hashes = mix(state.block.layout.row_hash, salt(trainer.view.salt, "epoch", number))
-    state = trainer.epoch(state, np.argsort(hashes), hashes, 1 - number / trainer.epochs)
-    return state, _weighted(state)
+    return _weighted(trainer.epoch(state, np.argsort(hashes), hashes, 1 - number / trainer.epochs))
 
 
-def _after_epochs(trainer: Trainer[T], total: _WeightedVectors, epochs: int) -> StageFrom[T]:
-    shared = SomeRows(total.sums.numbers, total.sums.values / total.weights.values)
-    if epochs < trainer.epochs:
-        return _Epoch(trainer, epochs, shared)
-    return trainer.last_stage(shared)
+def _after_epochs(trainer: Trainer[T], epochs: int) -> StageFrom[Pooled[T]]:
+    return _Epoch(trainer, epochs) if epochs < trainer.epochs else trainer.last_stage()
 
 
-def _weighted(state: Training) -> _WeightedVectors:
+def _weighted(state: T) -> Pooled[T]:
     """A block's say in a shared vector grows with its uses of that column."""
     layout = state.block.layout
     uses = np.bincount(state.block.X.indices, minlength=layout.shared)[: layout.shared] + 1
     weights = np.expand_dims(uses.astype(np.float32), tuple(range(1, state.vectors.ndim)))
     sums = state.vectors[: layout.shared] * weights
-    return _WeightedVectors(SomeRows(layout.shared_ids, sums), SomeRows(layout.shared_ids, weights))
+    return pooled(state, Pool(layout.shared_ids, sums), Pool(layout.shared_ids, weights))

@@ -25,8 +25,8 @@ from factorscore.models.linalg.svd import (
 )
 from factorscore.models.pca.components import Project
 from factorscore.models.views import View
+from factorscore.runtime.pools import Pooled
 from factorscore.runtime.stages import Stage, StageFrom
-from factorscore.runtime.sums import SomeRows
 
 LEAST_GAIN = 2e-6  # of the variance explained, in one pass
 SGD_EPOCHS = 10
@@ -91,18 +91,18 @@ class _Sgd(Trainer[_SgdTraining]):
         Z, W = pca_epoch(epoch, state.mean, state.chance, state.Z, state.vectors)
         return replace(state, vectors=W, Z=Z)
 
-    def last_stage(self, shared: SomeRows) -> StageFrom[_SgdTraining]:
+    def last_stage(self) -> StageFrom[Pooled[_SgdTraining]]:
         return _SgdBasis(_Subspace(self.view, self.k, self.epochs))
 
 
 @dataclass(frozen=True)
-class _SgdBasis(Stage[_SgdTraining, Basis, Products]):
+class _SgdBasis(Stage[Pooled[_SgdTraining], Basis, Products]):
     goal: _Subspace
 
-    def work(self, state: _SgdTraining) -> tuple[Basis, Products]:
-        layout = state.block.layout
-        problem = make_problem(state.block.X, state.rows, layout.shared_ids, layout.owned)
-        sums = add_rows(state.Z, problem.rows.group.clip(0), problem.X.height)
+    def work(self, state: Pooled[_SgdTraining]) -> tuple[Basis, Products]:
+        trained, layout = state.state, state.state.block.layout
+        problem = make_problem(trained.block.X, trained.rows, layout.shared_ids, layout.owned)
+        sums = add_rows(trained.Z, problem.rows.group.clip(0), problem.X.height)
         Y = np.pad(sums / problem.rows.scale[:, None], ((0, 0), (0, 1)))  # room for the ones
         return with_products(Basis(problem, layout.row_hash, Y), self.goal)
 

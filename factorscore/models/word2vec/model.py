@@ -10,10 +10,10 @@ from factorscore.kernels.rows import Rows, from_dense
 from factorscore.kernels.stochastic import Epoch, cbow_epoch
 from factorscore.models.base import Ability, Model, Shape
 from factorscore.models.fits import Factors, Summary
-from factorscore.models.linalg.epochs import Shown, Train, Trainer, Training, with_shared
+from factorscore.models.linalg.epochs import Shown, Train, Trainer, Training, averaged
 from factorscore.models.views import View
+from factorscore.runtime.pools import Pooled
 from factorscore.runtime.stages import Done, Stage, StageFrom
-from factorscore.runtime.sums import SomeRows
 
 NEGATIVES = 5
 RATE = 0.1
@@ -52,23 +52,23 @@ class _Cbow(Trainer[Training]):
         vectors = cbow_epoch(epoch, layout.program_of_row, candidates, state.vectors, NEGATIVES)
         return replace(state, vectors=vectors)
 
-    def last_stage(self, shared: SomeRows) -> StageFrom[Training]:
-        return _MeanContexts(self, shared)
+    def last_stage(self) -> StageFrom[Pooled[Training]]:
+        return _MeanContexts(self)
 
 
 @dataclass(frozen=True)
-class _MeanContexts(Stage[Training, Factors, int]):
+class _MeanContexts(Stage[Pooled[Training], Factors, int]):
     """W is the mean context of each paragraph's shown entries. The message counts those."""
 
     trainer: _Cbow
-    shared: SomeRows
 
-    def work(self, state: Training) -> tuple[Factors, int]:
-        X, vectors = state.block.X, with_shared(state, self.shared).vectors
+    def work(self, state: Pooled[Training]) -> tuple[Factors, int]:
+        block, vectors = state.state.block, averaged(state).vectors
+        X = block.X
         counts = np.diff(X.indptr)
         weights = np.repeat(1 / counts.clip(1), counts).astype(np.float32)
         W = sp.csr_array((weights, X.indices, X.indptr), X.shape) @ vectors[:, 0]
-        factors = Factors.of(from_dense(W), from_dense(vectors[:, 1]), state.block.layout.owned)
+        factors = Factors.of(from_dense(W), from_dense(vectors[:, 1]), block.layout.owned)
         return factors, X.nnz
 
     def advance(self, total: int) -> Done[Summary]:
