@@ -10,7 +10,7 @@ from pathlib import Path
 import factorscore as fs
 from factorscore.cli.main import build_parsers
 
-NOTICE = "`python docs/make_reference.py` writes this page from the code."
+NOTICE = "`python docs/make_reference.py` writes it from the code."
 # These take or give the package's own types, and serve its other layers.
 INTERNAL = {"blocks", "class_members", "side_table", "from_dict", "model_can"}
 
@@ -19,7 +19,9 @@ def commands_page() -> Iterator[str]:
     parser, commands = build_parsers()
     yield from (
         "# Commands",
-        f"{NOTICE} `factorscore COMMAND --help` says the same.",
+        f"This page lists every command and option, as `factorscore COMMAND --help` does. {NOTICE}",
+        "A command that takes `--scheduler` runs on this machine's threads by default, or on the "
+        "scheduler in `DASK_SCHEDULER_ADDRESS` if that is set.",
         parser.epilog,
     )
     for name, command in commands.items():
@@ -42,7 +44,10 @@ def as_cell(text: str) -> str:
 
 def api_page() -> Iterator[str]:
     yield "# Python reference"
-    yield f"{NOTICE} Every name is in `factorscore`. [Python](python.md) is the introduction."
+    yield (
+        "This page describes every function and class that you can import from `factorscore`. "
+        f"[Python](python.md) is the introduction. {NOTICE}"
+    )
     for name in sorted(fs.__all__, key=lambda name: (name[0].isupper(), name)):
         thing = getattr(fs, name)
         yield from describe(f"## {name}", name, thing)

@@ -38,7 +38,7 @@ def sweep(
     solver : {"alternating", "sgd"}
         For PCA.
     variance : float, optional
-        For PCA: recommend the least k that explains this share of the variance.
+        For PCA: recommend the smallest k that explains this share of the variance.
     seed : int, default 42
     max_iter : int, default 500
         The most iterations of one fit.

@@ -60,7 +60,7 @@ def add_input(parser: Parser) -> None:
     section.add(
         "--classes",
         "PATH",
-        "a table of field and class, which says what fields of different programs are the same",
+        "a table of field and class, which says which fields of different programs are the same",
     )
     section.add(
         "--exclude",

@@ -80,7 +80,7 @@ class Corpus:
 
     @property
     def counts(self) -> Counts:
-        """Its size. Persists the corpus.
+        """The size of the corpus. Persists the corpus.
 
         Returns
         -------
@@ -162,7 +162,7 @@ class Corpus:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """How it is read.
+        """The options that it is read with.
 
         Returns
         -------
@@ -270,9 +270,9 @@ def read_corpus(
     field_scope : {"global", "program"}, default "global"
         "program" keeps equal field names in different programs apart.
     columns : dict, optional
-        Your headers for our columns, as in ``{"program": "PGM"}``.
+        Your table's headers, if they are not the usual ones, as in ``{"program": "PGM"}``.
     encoding : str, default "utf-8"
-        Of text files.
+        The encoding of CSV files or COBOL source.
     paragraphs : list of (program, paragraph) or of "PROGRAM:PARAGRAPH", optional
         The names of a sparse matrix's rows.
     fields : list of str, optional

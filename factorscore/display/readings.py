@@ -66,11 +66,15 @@ def verdict(round_: Round) -> str | None:
             "so the round as a whole is no guide."
         )
     if round_.auc < round_.auc_neighbours - CLEAR_LEAD:
-        return "The factors beat counting uses, but similar paragraphs predict hidden uses better."
+        return (
+            "The factors beat simple counting, but similar paragraphs predict hidden uses better."
+        )
     if round_.auc > round_.auc_neighbours + CLEAR_LEAD:
-        return "The factors predict hidden uses better than counting uses or similar paragraphs do."
+        return (
+            "The factors predict hidden uses better than simple counting or similar paragraphs do."
+        )
     if round_.auc > round_.auc_no_factors:
-        return "The factors predict hidden uses better than counting uses does."
+        return "The factors predict hidden uses better than simple counting does."
     return None
 
 

@@ -43,9 +43,9 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_components : int, default 2
         The number of factors.
     max_iter : int, default 500
-        A fit that this stops gives a ConvergenceWarning.
+        The most iterations. A fit that reaches it gives a ConvergenceWarning.
     random_state : int, RandomState or None
-        For the start.
+        Seeds the starting point.
 
     Attributes
     ----------
@@ -119,7 +119,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self._fit(X)
 
     def transform(self, X: Any) -> np.ndarray | da.Array:
-        """Find the W ≥ 0 that fits new rows best, with H held.
+        """Find the W ≥ 0 that fits new rows best, with H fixed.
 
         Parameters
         ----------

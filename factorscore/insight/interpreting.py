@@ -100,7 +100,7 @@ def _outcome(
     if entry.program in absent:
         note = f"The corpus has no program called {entry.program!r}."
     elif entry.program and pins[entry.program] != entry.name:
-        note = f"An earlier entry chose {pins[entry.program]!r} for that program."
+        note = f"An earlier decision chose {pins[entry.program]!r} for that program."
     elif entry.program:
         matched, note = True, f"Applied to {entry.program}."
     elif found is None:
@@ -116,7 +116,7 @@ def unmatched(result: Result) -> list[str]:
     """A line for each of the architect's entries that had no effect."""
     rows = result.table("decisions").to_pylist() if "decisions" in result.tables else []
     return [
-        f"The {row['action']} entry {row['entry']!r} had no effect. {row['note']}"
+        f"The decision to {row['action']} {row['entry']!r} had no effect. {row['note']}"
         for row in rows
         if not row["matched"]
     ]

@@ -43,9 +43,9 @@ class Comparison(Displayable):
     statuses : dict
         How many factors are kept, changed, new and gone.
     factors : list of dict
-        All factors but the kept, with those that cross most programs first.
+        The factors that are changed, new or gone, with those in most programs first.
     alarms : list of str
-        What needs a person. It is empty when the comparison has `passed`.
+        The changes that someone should look at. It is empty when the comparison has `passed`.
     settings : dict
         A pair for each setting that differs.
     programs : list of dict
@@ -126,11 +126,11 @@ class Comparison(Displayable):
 def compare(
     old: Result, new: Result, *, count_drop: float = COUNT_DROP, auc_drop: float = AUC_DROP
 ) -> Comparison:
-    """Set two results side by side, and raise an alarm where one is due.
+    """Compare two results, and list the changes that call for an alarm.
 
     An alarm is a fall in programs, in entries or in a round's AUC; a stable factor that crossed
     programs and is gone; or an aggregate with a new owner from another domain. Rounds that were
-    fitted with other settings are shown, but raise none.
+    fitted with other settings are shown, but raise no alarm.
 
     Parameters
     ----------

@@ -18,7 +18,7 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class Result(Displayable):
-    """The rounds of a run, and what holds for it as a whole. `score` and `load` make these.
+    """A run's aggregates, domains, rounds and scores. `score` and `load` make these.
 
     Printing it shows what the command line shows.
 
@@ -34,9 +34,9 @@ class Result(Displayable):
     settings : mapping
         How it was made, without credentials.
     fingerprint : str
-        A hash of the matrix by name, whatever the files and their order.
+        A hash of the matrix and its names, whatever the order of the input.
     timings : mapping of str to float
-        Seconds.
+        The seconds that each step took.
     insight : mapping
         `owners` is the access that makes an owner: "store", "write", or None if they are unknown.
         `aggregates_undefined` says why there can be no aggregates, or is None.

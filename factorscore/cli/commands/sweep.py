@@ -39,7 +39,7 @@ def add_options(parser: Parser) -> None:
     section.add(
         "--variance",
         "SHARE",
-        "with --model pca: recommend the least k that explains this share",
+        "with --model pca: recommend the smallest k that explains this share",
         type=float,
     )
     shared.add_model(parser)

@@ -201,8 +201,8 @@ def _overruled(table: pd.DataFrame, rulings: Rulings) -> pd.DataFrame:
     in_service = [at for at, domain in rulings.pinned.items() if domain.casefold() != utilities]
     promoted = table.index.isin(in_service) & (table["kind"] == PLUMBING)
     dismissed = table.index.isin(rulings.dismissed)
-    table.loc[promoted, ["kind", "evidence"]] = [DATA, "A config entry pins it to a domain."]
-    table.loc[dismissed, ["kind", "evidence"]] = [DISMISSED, "A config entry dismisses it."]
+    table.loc[promoted, ["kind", "evidence"]] = [DATA, "A decision of yours pins it to a domain."]
+    table.loc[dismissed, ["kind", "evidence"]] = [DISMISSED, "A decision of yours dismisses it."]
     return table
 
 
