@@ -103,7 +103,7 @@ def findings_of(result: Result, found: Findings | None, factors: pd.DataFrame) -
     programs = counted(result.corpus.programs, "program")
     if found and len(found.aggregates):
         plumbing = int((found.aggregates["kind"] == PLUMBING).sum())
-        besides = f", besides {plumbing:,} of plumbing" if plumbing else ""
+        besides = f" of business data, and {plumbing:,} of plumbing" if plumbing else ""
         yield f"The {programs} share {counted(len(found.data), 'aggregate')}{besides}."
     else:
         yield why_no_aggregates(result, found)
