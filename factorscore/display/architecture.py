@@ -96,9 +96,7 @@ def _domains(result: Result) -> Iterator[RenderableType]:
     else:
         cut = f" The first {DOMAINS_SHOWN}:" if len(services) > DOMAINS_SHOWN else ""
         title = counted(len(services), "candidate service")
-        yield plain(
-            f"{title}, in order of migration (fewest ties to the others first).{cut}"
-        )
+        yield plain(f"{title}, in order of migration (fewest ties to the others first).{cut}")
         yield _service_table(services.head(DOMAINS_SHOWN))
     for row in domains[domains["kind"] != SERVICE].itertuples():
         if row.programs:
