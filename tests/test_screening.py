@@ -39,7 +39,7 @@ def screened_values(X, k):
     values, basis = run_here(
         screening.Screen(Values(View("fit", salt(0)), k)), Block.unnamed(sp.csr_array(X))
     )
-    return values, len(basis.Y)
+    return values, len(basis.state.Y)
 
 
 def exact_values(X, k):

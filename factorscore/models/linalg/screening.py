@@ -18,7 +18,6 @@ from factorscore.models.linalg.selection import select_rows
 from factorscore.models.linalg.svd import (
     MOST_DEGREE,
     Basis,
-    Products,
     Spectrum,
     SvdGoal,
     first_pass,
@@ -26,9 +25,9 @@ from factorscore.models.linalg.svd import (
     random_basis,
 )
 from factorscore.models.linalg.thinning import thinned
+from factorscore.runtime.pools import Pool, Pooled, pooled
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Done, Stage, StageFrom
-from factorscore.runtime.sums import SomeRows
 
 SAFE_SHARE = 0.7  # of the k-th eigenvalue: dropping the rows under it loses 0.1% of the first k
 FIRST_GUESS = 0.6  # of the estimated k-th eigenvalue
@@ -65,54 +64,53 @@ class _Histogram(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Screen(Stage[Block, _Growth, SomeRows]):
-    """The first stage. The message is Xᵀ times the vector, for the shared columns."""
+class Screen(Stage[Block, Pooled[_Growth], None]):
+    """The first stage. It pools Xᵀ times the vector, for the shared columns."""
 
     goal: SvdGoal
 
-    def work(self, state: Block) -> tuple[_Growth, SomeRows]:
+    def work(self, state: Block) -> tuple[Pooled[_Growth], None]:
         view = self.goal.view
         problem = thinned(problem_of(state, view), keep_whole=view.ranks_cells)
-        return _with_shared(_Growth(problem, state.layout.row_hash, problem.rows.scale[:, None]))
+        ones = _Growth(problem, state.layout.row_hash, problem.rows.scale[:, None])
+        return _with_shared(ones), None
 
-    def advance(self, total: SomeRows) -> StageFrom[_Growth]:
-        return _Multiply(self.goal, total)
+    def advance(self, total: None) -> StageFrom[Pooled[_Growth]]:
+        return _Multiply(self.goal)
 
 
-def _with_shared(state: _Growth) -> tuple[_Growth, SomeRows]:
+def _with_shared(state: _Growth) -> Pooled[_Growth]:
     problem = state.problem
-    return state, SomeRows(problem.shared_ids, times_dense(problem.shared_XT, state.vector))
+    return pooled(state, Pool(problem.shared_ids, times_dense(problem.shared_XT, state.vector)))
 
 
-def _times_A(state: _Growth, shared: SomeRows) -> np.ndarray:
-    problem = state.problem
-    return power_pass(problem.X, problem.XT, state.vector, shared.at(problem.shared_ids), 0.0)
+def _times_A(state: Pooled[_Growth]) -> np.ndarray:
+    problem, (shared,) = state.state.problem, state.totals
+    return power_pass(problem.X, problem.XT, state.state.vector, shared, 0.0)
 
 
 @dataclass(frozen=True)
-class _Multiply(Stage[_Growth, _Growth, SomeRows]):
+class _Multiply(Stage[Pooled[_Growth], Pooled[_Growth], None]):
     goal: SvdGoal
-    shared: SomeRows
 
-    def work(self, state: _Growth) -> tuple[_Growth, SomeRows]:
-        return _with_shared(replace(state, vector=_times_A(state, self.shared)))
+    def work(self, state: Pooled[_Growth]) -> tuple[Pooled[_Growth], None]:
+        return _with_shared(replace(state.state, vector=_times_A(state))), None
 
-    def advance(self, total: SomeRows) -> StageFrom[_Growth]:
-        return _FindRates(self.goal, total)
+    def advance(self, total: None) -> StageFrom[Pooled[_Growth]]:
+        return _FindRates(self.goal)
 
 
 @dataclass(frozen=True)
-class _FindRates(Stage[_Growth, _Rates, _Histogram]):
+class _FindRates(Stage[Pooled[_Growth], _Rates, _Histogram]):
     goal: SvdGoal
-    shared: SomeRows
 
-    def work(self, state: _Growth) -> tuple[_Rates, _Histogram]:
-        problem = state.problem
-        rate = (_times_A(state, self.shared) / state.vector.clip(1e-30))[:, 0]
+    def work(self, state: Pooled[_Growth]) -> tuple[_Rates, _Histogram]:
+        problem = state.state.problem
+        rate = (_times_A(state) / state.state.vector.clip(1e-30))[:, 0]
         place = np.searchsorted(_RATES, rate, "right") - 1
         X = problem.X.matrix(problem.XT.height)
         squares, rows = X.power(2).sum(axis=1), problem.rows.scale**2 * (rate > 0)
-        return _Rates(problem, state.row_hash, rate), _Histogram(
+        return _Rates(problem, state.state.row_hash, rate), _Histogram(
             rows=np.bincount(place, rows, len(_RATES)),
             eigenvalues=np.bincount(place, squares / rate.clip(1e-30), len(_RATES)),
         )
@@ -127,20 +125,24 @@ class _FindRates(Stage[_Growth, _Rates, _Histogram]):
 
 
 @dataclass(frozen=True)
-class _StartOnRows(Stage[_Rates | Basis, Basis, Products]):
+class _StartOnRows(Stage[_Rates | Pooled[Basis], Pooled[Basis], np.ndarray]):
     goal: SvdGoal
     least_rate: float
 
-    def work(self, state: _Rates | Basis) -> tuple[Basis, Products]:
-        rates = state.rates if isinstance(state, _ScreenedBasis) else state
-        assert isinstance(rates, _Rates)
+    def work(self, state: _Rates | Pooled[Basis]) -> tuple[Pooled[Basis], np.ndarray]:
+        if isinstance(state, _Rates):
+            rates = state
+        else:
+            assert isinstance(state.state, _ScreenedBasis)
+            rates = state.state.rates
         if not self.least_rate:
             return random_basis(rates.problem, rates.row_hash, self.goal)
         problem, selection = select_rows(rates.problem, rates.rate >= self.least_rate)
-        basis, products = random_basis(problem, rates.row_hash, self.goal)
-        return _ScreenedBasis(problem, basis.row_hash, basis.Y, selection, rates=rates), products
+        start, gram = random_basis(problem, rates.row_hash, self.goal)
+        screened = _ScreenedBasis(problem, rates.row_hash, start.state.Y, selection, rates=rates)
+        return pooled(screened, *start.pools), gram
 
-    def advance(self, total: Products) -> StageFrom[Basis]:
+    def advance(self, total: np.ndarray) -> StageFrom[Pooled[Basis]]:
         return first_pass(_Checked(self.goal.view, self.goal.k, self.goal, self.least_rate), total)
 
 
@@ -153,7 +155,7 @@ class _Checked(SvdGoal):
 
     most_degree = MOST_DEGREE
 
-    def next_stage(self, spectrum: Spectrum) -> StageFrom[Basis] | Done | None:
+    def next_stage(self, spectrum: Spectrum) -> StageFrom[Pooled[Basis]] | Done | None:
         stage = self.goal.next_stage(spectrum)
         safe_rate = SAFE_SHARE * float(spectrum.values[self.k - 1]) ** 2
         if stage is None or self.least_rate <= safe_rate:

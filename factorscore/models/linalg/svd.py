@@ -1,14 +1,13 @@
 """Leading singular vectors by filtered subspace iteration, one merge a pass.
 
-Each block holds its rows of a basis Y. The merge adds up YᵀY, and Xᵀ Y for the shared columns, and
-sends back the small matrix that makes Y orthonormal. That costs more than a pass, so a few passes
-come between two such looks at the spectrum, and together apply a Chebyshev polynomial (Zhou, Saad,
-Tiago and Chelikowsky, 2006).
+Each block holds its rows of a basis Y, and pools Xᵀ Y for the shared columns. The merge adds up
+YᵀY, and sends back the small matrix that makes Y orthonormal. That costs more than a pass, so a few
+passes come between two such looks at the spectrum, and together apply a Chebyshev polynomial (Zhou,
+Saad, Tiago and Chelikowsky, 2006).
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +19,9 @@ from factorscore.models.linalg.filters import Filter
 from factorscore.models.linalg.problem import Problem, make_problem
 from factorscore.models.linalg.selection import Selection
 from factorscore.models.views import View
+from factorscore.runtime.pools import Pool, Pooled, pooled
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Done, Stage, StageFrom
-from factorscore.runtime.sums import SomeRows
 
 SPARE_VECTORS = 10
 MOST_DEGREE = 3  # of a filter: a higher one would overshoot the accuracy that a start needs
@@ -31,19 +30,12 @@ NEGLIGIBLE = 1e-3  # of the largest singular value: float32 cannot tell less fro
 
 @dataclass(frozen=True)
 class Basis(Sized):
-    """A block's state."""
+    """A block's state. Its pool has Xᵀ Y for the shared columns."""
 
     problem: Problem
     row_hash: np.ndarray  # of the rows before they were merged
     Y: np.ndarray
     selection: Selection | None = None  # if `problem` has only some of the block's rows
-
-
-class Products(NamedTuple):
-    """A block's message."""
-
-    gram: np.ndarray  # YᵀY
-    shared: SomeRows  # Xᵀ Y
 
 
 @dataclass(frozen=True)
@@ -54,7 +46,6 @@ class Spectrum(Sized):
     values: np.ndarray
     earlier_values: np.ndarray
     rotation: np.ndarray
-    shared: SomeRows  # Xᵀ Y
 
     def has_settled(self, k: int, least_gain: float) -> bool:
         """The last pass added under this share to the first k squared values."""
@@ -70,11 +61,10 @@ class Spectrum(Sized):
         is_real = now > NEGLIGIBLE * now[0]
         return float(1 - np.square(before[is_real] / now[is_real]).mean()) if is_real.any() else 0.0
 
-    def leading(self, k: int) -> tuple[np.ndarray, SomeRows]:
-        """The rotation, and the shared rows of Xᵀ U, for up to k vectors that are not noise."""
+    def leading(self, k: int) -> np.ndarray:
+        """The rotation for up to k vectors that are not noise."""
         rank = int((self.values > NEGLIGIBLE * self.values[0]).sum())
-        rotation = self.rotation[:, : min(k, rank)]
-        return rotation, SomeRows(self.shared.numbers, self.shared.values @ rotation)
+        return self.rotation[:, : min(k, rank)]
 
 
 @dataclass(frozen=True)
@@ -88,7 +78,7 @@ class SvdGoal(ABC):
     most_degree = 1  # passes between two looks at the spectrum
 
     @abstractmethod
-    def next_stage(self, spectrum: Spectrum) -> StageFrom[Basis] | Done | None:
+    def next_stage(self, spectrum: Spectrum) -> StageFrom[Pooled[Basis]] | Done | None:
         """None asks for another pass."""
 
     def width(self) -> int:
@@ -97,17 +87,17 @@ class SvdGoal(ABC):
 
 
 @dataclass(frozen=True)
-class RandomBasis(Stage[Block | Basis, Basis, Products]):
+class RandomBasis(Stage[Block | Pooled[Basis], Pooled[Basis], np.ndarray]):
     """The first stage. From a Basis, it starts again with the width of its own goal."""
 
     goal: SvdGoal
 
-    def work(self, state: Block | Basis) -> tuple[Basis, Products]:
-        if isinstance(state, Basis):
-            return random_basis(state.problem, state.row_hash, self.goal)
+    def work(self, state: Block | Pooled[Basis]) -> tuple[Pooled[Basis], np.ndarray]:
+        if isinstance(state, Pooled):
+            return random_basis(state.state.problem, state.state.row_hash, self.goal)
         return random_basis(problem_of(state, self.goal.view), state.layout.row_hash, self.goal)
 
-    def advance(self, total: Products) -> StageFrom[Basis]:
+    def advance(self, total: np.ndarray) -> StageFrom[Pooled[Basis]]:
         return first_pass(self.goal, total)
 
 
@@ -116,24 +106,26 @@ def problem_of(block: Block, view: View) -> Problem:
     return make_problem(view.shown(block), view.rows(block), layout.shared_ids, layout.owned)
 
 
-def random_basis(problem: Problem, row_hash: np.ndarray, goal: SvdGoal) -> tuple[Basis, Products]:
+def random_basis(
+    problem: Problem, row_hash: np.ndarray, goal: SvdGoal
+) -> tuple[Pooled[Basis], np.ndarray]:
     hashes = mix(mix(row_hash, goal.view.salt), salt("basis"))
     Y = random_rows(hashes, problem.rows.group, problem.rows.scale, goal.width())
     return with_products(Basis(problem, row_hash, Y), goal)
 
 
-def first_pass(goal: SvdGoal, total: Products) -> StageFrom[Basis]:
+def first_pass(goal: SvdGoal, total: np.ndarray) -> StageFrom[Pooled[Basis]]:
     return _Pass.after(goal, first_spectrum(total, goal), Filter(edge=0.0, degree=1))
 
 
-def first_spectrum(total: Products, goal: SvdGoal) -> Spectrum:
+def first_spectrum(total: np.ndarray, goal: SvdGoal) -> Spectrum:
     """For a basis that says nothing yet of the singular values."""
-    _, rotation = _orthonormalise(total.gram, goal)
-    return Spectrum(0, np.zeros(1), np.zeros(1), rotation, total.shared)
+    _, rotation = _orthonormalise(total, goal)
+    return Spectrum(0, np.zeros(1), np.zeros(1), rotation)
 
 
 @dataclass(frozen=True)
-class _Pass(Stage[Basis, Basis, Products]):
+class _Pass(Stage[Pooled[Basis], Pooled[Basis], np.ndarray]):
     """One root of a filter. The first also makes Y orthonormal, and the last measures it."""
 
     goal: SvdGoal
@@ -142,53 +134,51 @@ class _Pass(Stage[Basis, Basis, Products]):
     filter: Filter
     root: int
     rotation: np.ndarray | None
-    shared: SomeRows  # Xᵀ Q, where Q = Y @ rotation
 
     @classmethod
     def after(cls, goal: SvdGoal, spectrum: Spectrum, filter: Filter) -> "_Pass":
         rotation = spectrum.rotation * np.float32(filter.scale())
-        shared = SomeRows(spectrum.shared.numbers, spectrum.shared.values @ rotation)
-        return cls(goal, spectrum.passes, spectrum.values, filter, 0, rotation, shared)
+        return cls(goal, spectrum.passes, spectrum.values, filter, 0, rotation)
 
     @property
     def is_last(self) -> bool:
         return self.root + 1 == self.filter.degree
 
-    def work(self, state: Basis) -> tuple[Basis, Products]:
-        problem, Q = state.problem, state.Y
+    def work(self, state: Pooled[Basis]) -> tuple[Pooled[Basis], np.ndarray]:
+        basis, (shared,) = state.state, state.totals
+        problem, Q = basis.problem, basis.Y
         if self.rotation is not None:
             Q = np.matmul(Q, self.rotation, out=empty_dense(*Q.shape))
-        shared, shift = self.shared.at(problem.shared_ids), self.filter.root(self.root)
-        basis = replace(state, Y=power_pass(problem.X, problem.XT, Q, shared, shift))
+            shared = shared @ self.rotation
+        Y = power_pass(problem.X, problem.XT, Q, shared, self.filter.root(self.root))
         if self.is_last:
-            return with_products(basis, self.goal)
-        return basis, Products(np.zeros(0), _shared_products(basis))
+            return with_products(replace(basis, Y=Y), self.goal)
+        return _with_shared(replace(basis, Y=Y)), np.zeros(0)
 
-    def advance(self, total: Products) -> StageFrom[Basis] | Done:
+    def advance(self, total: np.ndarray) -> StageFrom[Pooled[Basis]] | Done:
         passes = self.passes + 1
         if not self.is_last:
-            return replace(
-                self, passes=passes, root=self.root + 1, rotation=None, shared=total.shared
-            )
-        lengths, rotation = _orthonormalise(total.gram, self.goal)
+            return replace(self, passes=passes, root=self.root + 1, rotation=None)
+        lengths, rotation = _orthonormalise(total, self.goal)
         squares = self.filter.eigenvalues(lengths)
-        spectrum = Spectrum(passes, np.sqrt(squares), self.values, rotation, total.shared)
+        spectrum = Spectrum(passes, np.sqrt(squares), self.values, rotation)
         stage = self.goal.next_stage(spectrum)
         if stage:
             return stage
         return _Pass.after(self.goal, spectrum, self.filter.next(squares, self.goal.most_degree))
 
 
-def with_products(basis: Basis, goal: SvdGoal) -> tuple[Basis, Products]:
-    """A block's new basis, and its message."""
+def with_products(basis: Basis, goal: SvdGoal) -> tuple[Pooled[Basis], np.ndarray]:
+    """A block's new basis, and its message, which is YᵀY."""
     Y = basis.Y
     if goal.centred:
         Y[:, -1] = basis.problem.rows.scale  # the vector of ones, on merged rows
-    return basis, Products((Y.T @ Y).astype(np.float64), _shared_products(basis))
+    return _with_shared(basis), (Y.T @ Y).astype(np.float64)
 
 
-def _shared_products(basis: Basis) -> SomeRows:
-    return SomeRows(basis.problem.shared_ids, times_dense(basis.problem.shared_XT, basis.Y))
+def _with_shared(basis: Basis) -> Pooled[Basis]:
+    problem = basis.problem
+    return pooled(basis, Pool(problem.shared_ids, times_dense(problem.shared_XT, basis.Y)))
 
 
 def _orthonormalise(gram: np.ndarray, goal: SvdGoal) -> tuple[np.ndarray, np.ndarray]:

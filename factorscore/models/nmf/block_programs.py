@@ -116,7 +116,7 @@ class BlockPrograms(Sized):
         width = self.column_starts[program + 1] - self.column_starts[program]
         X = self.problem.X.section(*self.row_starts[program : program + 2]).matrix(width)
         moments = self.moments.section(program, program + 1)
-        chain = fit_large_program(View(view.name, view.salt), moments, max_iter, shared_columns=0)
+        chain = fit_large_program(View(view.name, view.salt), moments, max_iter)
         summary, factors = run_here(chain, Block.unnamed(X))
         return ProgramFits(
             W=factors.W.toarray().ravel(),

@@ -1,36 +1,33 @@
-"""The NMF iteration, by coordinate descent.
+"""The NMF iteration for a given k, by coordinate descent.
 
-It updates W on the blocks, the shared rows of H at the merge, and then the private rows of H on
-the blocks.
+The blocks update W, and then H. The merge adds up the small Gram matrices in between, while the
+rows of the shared columns go to their owners and back (see `sharing`).
 """
 
-from dataclasses import dataclass, field, replace
-from typing import Generic, NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
-from factorscore.kernels.nmf import Step
+from factorscore.kernels import nmf
+from factorscore.kernels.products import times_sparse
 from factorscore.kernels.rows import Rows
 from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Peaks, Summary
 from factorscore.models.linalg.problem import Problem
+from factorscore.models.nmf import sharing
 from factorscore.models.nmf.reseeding import Seed, Surplus, find_seeds, find_surplus, mapped, seeded
 from factorscore.models.nmf.schedule import COARSE_GAIN, Schedule
-from factorscore.models.nmf.sweeps import AnyStep, DenseSweeps, Gram, Sweeps
+from factorscore.models.nmf.sharing import Loadings
+from factorscore.runtime.pools import Pooled, pooled
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage, StageFrom
 from factorscore.runtime.sums import Largest, add
 
 
-class Loadings(NamedTuple):
-    W: Rows
-    H: Rows  # of the block's private columns
-
-
 @dataclass(frozen=True)
 class Iterate(Sized):
-    """A block's state."""
+    """A block's state. Its pool has Xᵀ W after an update of W, and shared rows after one of H."""
 
     block: int  # any number that tells it from the other blocks
     problem: Problem
@@ -38,64 +35,33 @@ class Iterate(Sized):
     before: Loadings  # to go back to, if the latest iteration is rejected
 
 
-State = TypeVar("State", bound=Iterate)
-
-
 @dataclass(frozen=True)
-class Descent(Sized, Generic[State]):
+class Descent(Sized):
     """All that the merge knows after an accepted iteration."""
 
     schedule: Schedule
-    shared_H: sp.csr_array
-    H_gram: Gram
+    H_gram: np.ndarray
     peaks: Peaks
-    W_gram: Gram | None = None  # not known before the first iteration
-    sweeps: Sweeps = field(default_factory=DenseSweeps)
+    W_gram: np.ndarray | None = None  # not known before the first iteration
 
     @property
     def k(self) -> int:
-        return self.H_gram.shape[0]
+        return len(self.H_gram)
 
-    def W_step(self, state: State) -> AnyStep:
-        return self._step(self.peaks.W, state.problem.rows.scale)
+    def step(self, peaks: np.ndarray, scale: np.ndarray) -> nmf.Step:
+        return nmf.Step(peaks * np.float32(self.schedule.floor), scale, self.schedule.relaxation)
 
-    def private_step(self, state: State) -> AnyStep:
-        return self._step(self.peaks.H, state.problem.private_scale)
+    def accepted(self, state: Pooled[Iterate]) -> Loadings:
+        if self.schedule.rejected:
+            return state.state.before
+        if not state.pools:
+            return state.state.latest
+        return state.state.latest._replace(shared_H=Rows.of(*state.totals))
 
-    def shared_step(self) -> AnyStep:
-        return self._step(self.peaks.H, np.ones(self.shared_H.shape[0], np.float32))
-
-    def _step(self, peaks: np.ndarray, scale: np.ndarray) -> Step:
-        return Step(peaks * np.float32(self.schedule.floor), scale, self.schedule.relaxation)
-
-    def accepted(self, state: State) -> Loadings:
-        return state.before if self.schedule.rejected else state.latest
-
-    def block_H(self, state: State) -> Rows:
-        """H on all of a block's columns."""
-        private = self.accepted(state).H
-        if not state.problem.shared:
-            return private
-        return Rows.of(self.shared_H[state.problem.shared_ids]).above(private)
-
-    def next_W(self, state: State) -> Rows:
-        problem, W, H = state.problem, self.accepted(state).W, self.block_H(state)
-        W, _ = self.sweeps.update(problem.X, problem.XT, H, self.H_gram, W, self.W_step(state))
-        return W
-
-    def W_products(self, problem: Problem, W: Rows) -> "WProducts":
-        k, sweeps = self.k, self.sweeps
-        gram, peaks = sweeps.gram_and_peaks(W, problem.rows.scale, k)
-        if not problem.shared:
-            return WProducts(gram, Largest(peaks), None)
-        XtW = sweeps.times(problem.shared_XT, W, k)
-        XtW = XtW.scattered(problem.shared_ids, self.shared_H.shape[0])
-        return WProducts(gram, Largest(peaks), XtW.matrix(k))
-
-    def next_stage(self) -> StageFrom[Iterate]:
+    def next_stage(self) -> StageFrom[Pooled[Iterate]]:
         schedule = self.schedule
         if schedule.is_over():
-            return self.finish()
+            return _Finish(Summary(schedule.iterations, schedule.has_settled()), self)
         if self.W_gram is not None and schedule.may_reseed():
             surplus = find_surplus(self.W_gram, self.H_gram)
             if surplus:
@@ -103,55 +69,61 @@ class Descent(Sized, Generic[State]):
                 return _FindSeeds(replace(self, schedule=schedule), surplus)
         return UpdateW(replace(self, schedule=schedule.for_next_iteration()))
 
-    def finish(self) -> StageFrom[Iterate]:
-        return FinishNmf(Summary(self.schedule.iterations, self.schedule.has_settled()), self)
-
     def status(self) -> str:
         return f"iteration {self.schedule.iterations + 1}"
 
 
-class WProducts(NamedTuple):
-    gram: Gram  # WᵀW
+class _WProducts(NamedTuple):
+    gram: np.ndarray  # WᵀW
     peaks: Largest
-    XtW: sp.csr_array | None  # for the shared columns
 
 
-class HProducts(NamedTuple):
-    gram: Gram  # HᵀH
+class _HProducts(NamedTuple):
+    gram: np.ndarray  # HᵀH
     peaks: Largest
-    slack: float  # ⟨H, Xᵀ W − H WᵀW⟩, from which the loss follows
+    agreement: float  # ⟨H, Xᵀ W⟩, from which the loss follows
 
 
 @dataclass(frozen=True)
-class UpdateW(Stage[Iterate, Iterate, WProducts]):
+class UpdateW(Stage[Pooled[Iterate], Pooled[Iterate], _WProducts]):
     descent: Descent
 
-    def work(self, state: Iterate) -> tuple[Iterate, WProducts]:
-        if state.problem.whole and not self.descent.schedule.is_coarse:
-            state = replace(state, problem=state.problem.whole)
-        before, W = self.descent.accepted(state), self.descent.next_W(state)
-        after = replace(state, latest=Loadings(W, before.H), before=before)
-        return after, self.descent.W_products(state.problem, W)
+    def work(self, state: Pooled[Iterate]) -> tuple[Pooled[Iterate], _WProducts]:
+        descent, problem = self.descent, state.state.problem
+        if problem.whole and not descent.schedule.is_coarse:
+            problem = problem.whole
+        before, step = descent.accepted(state), descent.step(descent.peaks.W, problem.rows.scale)
+        W, _ = nmf.update(problem.X, problem.XT, before.block_H, descent.H_gram, before.W, step)
+        return self._offer(Iterate(state.state.block, problem, before._replace(W=W), before))
 
-    def advance(self, total: WProducts) -> StageFrom[Iterate]:
-        return after_W(self.descent, total, self.descent.shared_H)
+    def _offer(self, state: Iterate) -> tuple[Pooled[Iterate], _WProducts]:
+        problem, W, k = state.problem, state.latest.W, self.descent.k
+        gram, peaks = nmf.gram_and_peaks(W, problem.rows.scale, k)
+        products = _WProducts(gram, Largest(peaks))
+        if not problem.shared:
+            return pooled(state), products
+        XtW = times_sparse(problem.shared_XT, W, k).matrix(k)
+        return pooled(state, sharing.to_owners(problem, XtW)), products
+
+    def advance(self, total: _WProducts) -> StageFrom[Pooled[Iterate]]:
+        return _UpdateH(self.descent, total.gram, total.peaks.value)
 
     def status(self) -> str:
         return self.descent.status()
 
 
 @dataclass(frozen=True)
-class _FindSeeds(Stage[Iterate, Iterate, list[Seed]]):
+class _FindSeeds(Stage[Pooled[Iterate], Pooled[Iterate], list[Seed]]):
     descent: Descent
     surplus: Surplus
 
-    def work(self, state: Iterate) -> tuple[Iterate, list[Seed]]:
-        k, problem = self.descent.k, state.problem
+    def work(self, state: Pooled[Iterate]) -> tuple[Pooled[Iterate], list[Seed]]:
+        k, problem, loadings = self.descent.k, state.state.problem, self.descent.accepted(state)
         X = problem.X.matrix(problem.XT.height)
-        W, H = self.descent.accepted(state).W.matrix(k), self.descent.block_H(state).matrix(k)
-        return state, find_seeds(X, W, H, state.block, len(self.surplus.free))
+        W, H = loadings.W.matrix(k), loadings.block_H.matrix(k)
+        return state, find_seeds(X, W, H, state.state.block, len(self.surplus.free))
 
-    def advance(self, total: list[Seed]) -> StageFrom[Iterate]:
+    def advance(self, total: list[Seed]) -> StageFrom[Pooled[Iterate]]:
         least = COARSE_GAIN * self.descent.schedule.explained[-1] / self.descent.k
         seeds = sorted((seed for seed in total if seed.unexplained > least), reverse=True)
         if not seeds:
@@ -166,74 +138,56 @@ class _Reseed(UpdateW):
     surplus: Surplus
     seeds: list[Seed]
 
-    def work(self, state: Iterate) -> tuple[Iterate, WProducts]:
-        before = self.descent.accepted(state)
-        W = seeded(before.W, self.surplus, self.seeds, state.block)
-        latest = Loadings(W, mapped(before.H, self.surplus.H_map))
-        return replace(state, latest=latest, before=before), self.descent.W_products(
-            state.problem, W
-        )
-
-    def advance(self, total: WProducts) -> StageFrom[Iterate]:
-        descent = self.descent
-        shared_H = mapped(Rows.of(descent.shared_H), self.surplus.H_map).matrix(descent.k)
-        return after_W(descent, total, shared_H)
-
-
-def after_W(descent: Descent, total: WProducts, shared_H: sp.csr_array) -> StageFrom[Iterate]:
-    """Update the shared rows of H, and go on to the private ones."""
-    products = None
-    if total.XtW is not None:
-        # With the identity for X and Xᵀ W for W, the blocks' kernel updates the shared rows too.
-        identity = Rows.of(sp.eye_array(total.XtW.shape[0], dtype=np.float32, format="csr"))
-        XtW, H, step = Rows.of(total.XtW), Rows.of(shared_H), descent.shared_step()
-        H, slack = descent.sweeps.update(identity, identity, XtW, total.gram, H, step)
-        shared_H, products = H.matrix(descent.k), _H_products(descent, H, step, slack)
-    return _UpdateH(descent, total.gram, total.peaks.value, shared_H, products)
-
-
-def _H_products(descent: Descent, H: Rows, step: AnyStep, slack: float) -> HProducts:
-    gram, peaks = descent.sweeps.gram_and_peaks(H, step.scale, descent.k)
-    return HProducts(gram, Largest(peaks), slack)
+    def work(self, state: Pooled[Iterate]) -> tuple[Pooled[Iterate], _WProducts]:
+        before, H_map = self.descent.accepted(state), self.surplus.H_map
+        W = seeded(before.W, self.surplus, self.seeds, state.state.block)
+        latest = Loadings(W, mapped(before.H, H_map), mapped(before.shared_H, H_map))
+        return self._offer(replace(state.state, latest=latest, before=before))
 
 
 @dataclass(frozen=True)
-class _UpdateH(Stage[Iterate, Iterate, HProducts]):
+class _UpdateH(Stage[Pooled[Iterate], Pooled[Iterate], _HProducts]):
     descent: Descent  # as it was before this iteration
-    W_gram: Gram
+    W_gram: np.ndarray
     W_peaks: np.ndarray
-    shared_H: sp.csr_array
-    shared_products: HProducts | None
 
-    def work(self, state: Iterate) -> tuple[Iterate, HProducts]:
-        descent, problem, (W, H) = self.descent, state.problem, state.latest
-        step = descent.private_step(state)
-        H, slack = descent.sweeps.update(problem.XT, problem.X, W, self.W_gram, H, step)
-        return replace(state, latest=Loadings(W, H)), _H_products(descent, H, step, slack)
+    def work(self, state: Pooled[Iterate]) -> tuple[Pooled[Iterate], _HProducts]:
+        problem, latest, k = state.state.problem, state.state.latest, self.descent.k
+        H, products = self._sweep(problem.XT, problem.X, latest.W, latest.H, problem.private_scale)
+        after = replace(state.state, latest=latest._replace(H=H))
+        if not problem.shared:
+            return pooled(after), products
+        XtW, own_H = Rows.of(*state.totals), sharing.own_rows(problem, latest.shared_H, k)
+        identity = sharing.identity(own_H.height)
+        own_H, more = self._sweep(identity, identity, XtW, own_H, sharing.own_scale(problem))
+        return pooled(after, sharing.from_owners(problem, own_H.matrix(k))), add(products, more)
 
-    def advance(self, total: HProducts) -> StageFrom[Iterate]:
-        total = add(total, self.shared_products)
-        explained = 2 * total.slack + self.descent.sweeps.squares(self.W_gram, total.gram)
+    def _sweep(
+        self, XT: Rows, X: Rows, W: Rows, H: Rows, scale: np.ndarray
+    ) -> tuple[Rows, _HProducts]:
+        step = self.descent.step(self.descent.peaks.H, scale)
+        H, agreement = nmf.update(XT, X, W, self.W_gram, H, step)
+        gram, peaks = nmf.gram_and_peaks(H, scale, self.descent.k)
+        return H, _HProducts(gram, Largest(peaks), agreement)
+
+    def advance(self, total: _HProducts) -> StageFrom[Pooled[Iterate]]:
+        explained = 2 * total.agreement - float(np.vdot(self.W_gram, total.gram))
         schedule = self.descent.schedule.after(explained)
         if schedule.rejected:
             return replace(self.descent, schedule=schedule).next_stage()
         peaks = Peaks(self.W_peaks, total.peaks.value)
-        descent = replace(self.descent, schedule=schedule, shared_H=self.shared_H, peaks=peaks)
-        return replace(descent, H_gram=total.gram, W_gram=self.W_gram).next_stage()
+        return Descent(schedule, total.gram, peaks, self.W_gram).next_stage()
 
     def status(self) -> str:
         return self.descent.status()
 
 
 @dataclass(frozen=True)
-class FinishNmf(Finish[Iterate]):
+class _Finish(Finish[Pooled[Iterate]]):
     descent: Descent
 
-    def last_W(self, state: Iterate) -> Rows:
-        return self.descent.accepted(state).W
-
-    def factors(self, state: Iterate) -> Factors:
-        problem, k = state.problem, self.descent.k
-        W = problem.rows.expand(self.last_W(state).matrix(k))
-        H = problem.columns.expand(self.descent.block_H(state).matrix(k))
+    def factors(self, state: Pooled[Iterate]) -> Factors:
+        problem, k, loadings = state.state.problem, self.descent.k, self.descent.accepted(state)
+        W = problem.rows.expand(loadings.W.matrix(k))
+        H = problem.columns.expand(loadings.block_H.matrix(k))
         return Factors.of(W, H, problem.owned)

@@ -31,9 +31,7 @@ def _most_factors(moments: Moments) -> int:
     return int(min(moments.rows[0], moments.columns[0], MOST_FACTORS))
 
 
-def fit_large_program(
-    view: View, moments: Moments, max_iter: int, shared_columns: int
-) -> StageFrom[Block]:
+def fit_large_program(view: View, moments: Moments, max_iter: int) -> StageFrom[Block]:
     """A chain that finds the program's k from its own spectrum, and fits it."""
     k = min(FIRST_VALUES, _most_factors(moments))
-    return RandomBasis(_ChooseRank(view, k, max_iter, shared_columns, moments))
+    return RandomBasis(_ChooseRank(view, k, max_iter, moments))

@@ -17,8 +17,8 @@ class Nmf(Model):
     abilities = frozenset({Ability.REFIT, Ability.REBUILD, Ability.NON_NEGATIVE, Ability.FACTORS})
 
     def first_stage(self, k: int, view: View, shape: Shape) -> StageFrom[Block]:
-        return Screen(NmfStart(view, shape.rank_limit(k), self.max_iter, shape.shared_columns))
+        return Screen(NmfStart(view, shape.rank_limit(k), self.max_iter))
 
     def first_stage_for_each(self, ks: Sequence[int], view: View, shape: Shape) -> StageFrom[Block]:
         largest = shape.rank_limit(max(ks))
-        return Screen(NmfStarts(view, largest, self.max_iter, shape.shared_columns, tuple(ks)))
+        return Screen(NmfStarts(view, largest, self.max_iter, tuple(ks)))

@@ -36,7 +36,7 @@ class PerProgram(Model):
     k_rule = PER_PROGRAM
 
     def first_stage(self, k: int, view: View, shape: Shape) -> StageFrom[Block]:
-        return _FindCutPrograms(view, self.max_iter, shape.shared_columns)
+        return _FindCutPrograms(view, self.max_iter)
 
     def bytes_per_fit(self, k: int, shape: Shape) -> float:
         return 40 * shape.entries
@@ -92,7 +92,6 @@ class _CutPart(NamedTuple):
 class _FindCutPrograms(Stage[Block, _Sorted, list[_CutPart]]):
     view: View
     max_iter: int
-    shared_columns: int
 
     def work(self, state: Block) -> tuple[_Sorted, list[_CutPart]]:
         layout, X = state.layout, self.view.shown(state)
@@ -112,9 +111,7 @@ class _FindCutPrograms(Stage[Block, _Sorted, list[_CutPart]]):
         cut = {run: add_all(sums) for run, sums in parts.items()}
         cut = {run: sums for run, sums in cut.items() if sums.rows}
         chains = [
-            large_program.fit_large_program(
-                self.view, sums.moments(), self.max_iter, self.shared_columns
-            )
+            large_program.fit_large_program(self.view, sums.moments(), self.max_iter)
             for sums in cut.values()
         ]
         return _StartChains(

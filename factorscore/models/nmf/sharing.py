@@ -29,6 +29,10 @@ def own_shared(problem: Problem) -> np.ndarray:
     return np.flatnonzero(problem.owned[: problem.shared])
 
 
+def own_scale(problem: Problem) -> np.ndarray:
+    return problem.columns.scale[own_shared(problem)]
+
+
 def to_owners(problem: Problem, XtW: sp.csr_array) -> Pool:
     """From a row for each of the block's shared columns, the totals for those that it owns."""
     return Pool(problem.shared_ids, XtW, wanted=problem.shared_ids[own_shared(problem)])

@@ -12,9 +12,10 @@ from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Summary
 from factorscore.models.linalg.problem import Problem
 from factorscore.models.linalg.svd import NEGLIGIBLE, Basis
+from factorscore.runtime.pools import Pool, Pooled, pooled
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage, StageFrom
-from factorscore.runtime.sums import Largest, SomeRows
+from factorscore.runtime.sums import Largest
 
 ROUNDING = 1e-9  # of ‖X‖²: a centred sum of squares below this is zero
 
@@ -47,40 +48,56 @@ class _ColumnVectors(Sized):
 
 
 class _Projection(NamedTuple):
-    shared: SomeRows  # V, for the shared columns
-    gram: np.ndarray  # VᵀV, for the private ones
     U_sums: np.ndarray
     squares: float  # ‖X‖²
     height: int
 
 
 @dataclass(frozen=True)
-class Project(Stage[Basis, _ColumnVectors, _Projection]):
+class Project(Stage[Pooled[Basis], Pooled[_ColumnVectors], _Projection]):
     """Find V = Xᵀ U, whose own singular vectors are the components."""
 
     k: int
     summary: Summary
     rotation: np.ndarray
 
-    def work(self, state: Basis) -> tuple[_ColumnVectors, _Projection]:
-        problem, U = state.problem, state.Y @ self.rotation
+    def work(self, state: Pooled[Basis]) -> tuple[Pooled[_ColumnVectors], _Projection]:
+        problem, U = state.state.problem, state.state.Y @ self.rotation
         U[:, -1] = problem.rows.scale
         shared, private = np.split(times_dense(problem.XT, U), [problem.shared])
-        return _ColumnVectors(problem, private), _Projection(
-            shared=SomeRows(problem.shared_ids, shared),
-            gram=_gram(private),
+        projection = _Projection(
             U_sums=problem.rows.scale.astype(float) @ U[:, :-1],
             squares=float(np.square(problem.X.data, dtype=float).sum()),
             height=int((problem.rows.group >= 0).sum()),
         )
+        vectors = _ColumnVectors(problem, private)
+        return pooled(vectors, Pool(problem.shared_ids, shared)), projection
 
-    def advance(self, total: _Projection) -> StageFrom[_ColumnVectors]:
-        gram, height = total.gram + _gram(total.shared.values), max(total.height, 1)
+    def advance(self, total: _Projection) -> StageFrom[Pooled[_ColumnVectors]]:
+        return _Decompose(self.k, self.summary, total)
+
+
+@dataclass(frozen=True)
+class _Decompose(Stage[Pooled[_ColumnVectors], _ColumnVectors, np.ndarray]):
+    """Join the shared rows of V to the private ones. The message is VᵀV."""
+
+    k: int
+    summary: Summary
+    projection: _Projection
+
+    def work(self, state: Pooled[_ColumnVectors]) -> tuple[_ColumnVectors, np.ndarray]:
+        problem, private, (shared,) = state.state.problem, state.state.V, state.totals
+        gram = _gram(private) + _gram(shared[problem.owned[: problem.shared]])
+        return _ColumnVectors(problem, np.concatenate([shared, private])), gram
+
+    def advance(self, total: np.ndarray) -> StageFrom[_ColumnVectors]:
+        gram, (U_sums, squares, height) = total, self.projection
+        height = max(height, 1)
         # U is orthogonal to the ones only up to rounding.
-        centring = np.vstack([np.eye(len(total.U_sums)), -total.U_sums / height])
+        centring = np.vstack([np.eye(len(U_sums)), -U_sums / height])
         values, vectors = np.linalg.eigh(centring.T @ gram @ centring)
         values, vectors = values[::-1], vectors[:, ::-1]
-        noise = max(NEGLIGIBLE**2 * values[0], ROUNDING * total.squares)
+        noise = max(NEGLIGIBLE**2 * values[0], ROUNDING * squares)
         k = min(self.k, int((values > noise).sum()))
         rotation = np.zeros((len(gram), k + 1))
         rotation[:, :k] = centring @ vectors[:, :k] / np.sqrt(values[:k])
@@ -90,11 +107,9 @@ class Project(Stage[Basis, _ColumnVectors, _Projection]):
             self.summary.iterations,
             self.summary.converged,
             height=height,
-            centred_squares=total.squares - gram[-1, -1] / height,
+            centred_squares=squares - gram[-1, -1] / height,
         )
-        return _Orient(
-            summary, rotation.astype(np.float32), centre.astype(np.float32), total.shared
-        )
+        return _Orient(summary, rotation.astype(np.float32), centre.astype(np.float32))
 
 
 def _gram(V: np.ndarray) -> np.ndarray:
@@ -109,11 +124,10 @@ class _Orient(Stage[_ColumnVectors, _ColumnVectors, Largest]):
     summary: Summary
     rotation: np.ndarray  # from V to the components, and last the mean
     centre: np.ndarray  # the mean, on each component
-    shared: SomeRows
 
     def work(self, state: _ColumnVectors) -> tuple[_ColumnVectors, Largest]:
         problem = state.problem
-        V = np.concatenate([self.shared.at(problem.shared_ids), state.V]) @ self.rotation
+        V = state.V @ self.rotation
         _, peaks = signed_parts(V, problem.columns.scale)
         return _ColumnVectors(problem, V), Largest(peaks[:, :-1])
 

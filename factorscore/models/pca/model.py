@@ -16,7 +16,6 @@ from factorscore.models.linalg.epochs import Shown, Train, Trainer, Training
 from factorscore.models.linalg.problem import make_problem
 from factorscore.models.linalg.svd import (
     Basis,
-    Products,
     RandomBasis,
     Spectrum,
     SvdGoal,
@@ -55,7 +54,7 @@ class _Subspace(SvdGoal):
 
     centred = True
 
-    def next_stage(self, spectrum: Spectrum) -> StageFrom[Basis] | None:
+    def next_stage(self, spectrum: Spectrum) -> StageFrom[Pooled[Basis]] | None:
         settled = spectrum.has_settled(self.k, LEAST_GAIN)
         if settled or spectrum.passes >= self.max_iter:
             return Project(self.k, Summary(spectrum.passes, settled), spectrum.rotation)
@@ -96,16 +95,16 @@ class _Sgd(Trainer[_SgdTraining]):
 
 
 @dataclass(frozen=True)
-class _SgdBasis(Stage[Pooled[_SgdTraining], Basis, Products]):
+class _SgdBasis(Stage[Pooled[_SgdTraining], Pooled[Basis], np.ndarray]):
     goal: _Subspace
 
-    def work(self, state: Pooled[_SgdTraining]) -> tuple[Basis, Products]:
+    def work(self, state: Pooled[_SgdTraining]) -> tuple[Pooled[Basis], np.ndarray]:
         trained, layout = state.state, state.state.block.layout
         problem = make_problem(trained.block.X, trained.rows, layout.shared_ids, layout.owned)
         sums = add_rows(trained.Z, problem.rows.group.clip(0), problem.X.height)
         Y = np.pad(sums / problem.rows.scale[:, None], ((0, 0), (0, 1)))  # room for the ones
         return with_products(Basis(problem, layout.row_hash, Y), self.goal)
 
-    def advance(self, total: Products) -> StageFrom[Basis]:
+    def advance(self, total: np.ndarray) -> StageFrom[Pooled[Basis]]:
         rotation = first_spectrum(total, self.goal).rotation
         return Project(self.goal.k, Summary(self.goal.max_iter), rotation)
