@@ -113,3 +113,22 @@ def test_a_full_cache_does_not_stop_a_run(tmp_path):
     assert installed.run(first=no_room) == "1 compiled"
     assert installed.run() == "1 compiled"
     assert installed.run() == "1 loaded"
+
+
+AHEAD = """
+import factorscore as fs
+from factorscore.kernels.ahead import call_later_kernels
+fs.generate("bank", "bank")
+fs.score("bank")
+from factorscore.kernels.jit import _dispatchers
+known = [len(kernel.signatures) for kernel in _dispatchers]
+call_later_kernels()
+print(known == [len(kernel.signatures) for kernel in _dispatchers])
+"""
+
+
+def test_all_that_is_compiled_ahead_is_what_a_default_run_needs(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-c", AHEAD], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert done.stdout.strip() == "True"

@@ -19,6 +19,7 @@ from factorscore.corpus.uses import gather_blocks
 from factorscore.errors import InputError
 from factorscore.io import names
 from factorscore.io.names import codes_of, flags
+from factorscore.kernels.ahead import compile_ahead
 from factorscore.kernels.hashing import mix, salt
 from factorscore.kernels.rows import reorder_columns, row_of_each
 from factorscore.runtime.base import Runtime
@@ -50,6 +51,8 @@ class _FinishedBlock(NamedTuple):
 def build_blocks(
     runtime: Runtime, tables: OpenTables, exclusion: Exclusion, block_entries: int
 ) -> Blocks:
+    if runtime.client is None and runtime.slots() > 1:
+        compile_ahead()
     # Each `del` lets the workers free a stage's results.
     plan, uses, survey = gather_blocks(runtime, tables.usage.parts(), block_entries)
     shards = min(plan.blocks, math.ceil(2 * math.sqrt(plan.blocks)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorscore.kernels.jit import kernel
+from factorscore.kernels.jit import loop
 from factorscore.kernels.rows import Rows, find_in_row
 
 DENSE_FACTORS = 2048  # the most for which a k × k matrix is held dense
@@ -78,7 +78,7 @@ def expected_squares(
     return out
 
 
-@kernel
+@loop
 def _add_sizes(A: Rows, flagged: np.ndarray, sizes: np.ndarray) -> None:
     for r in range(len(A.indptr) - 1):
         for p in range(A.indptr[r], A.indptr[r + 1]):
@@ -89,7 +89,7 @@ def _add_sizes(A: Rows, flagged: np.ndarray, sizes: np.ndarray) -> None:
             sizes[3, t] += size * flagged[r]
 
 
-@kernel
+@loop
 def _add_products(A: Rows, B: Rows, C: np.ndarray) -> None:
     for r in range(len(A.indptr) - 1):
         for p in range(A.indptr[r], A.indptr[r + 1]):
@@ -98,7 +98,7 @@ def _add_products(A: Rows, B: Rows, C: np.ndarray) -> None:
                 C[t, B.indices[q]] += a * B.data[q]
 
 
-@kernel
+@loop
 def _insert_tops(
     A: Rows, order: np.ndarray, peaks: np.ndarray, rows: np.ndarray, grades: np.ndarray
 ) -> None:
@@ -113,7 +113,7 @@ def _insert_tops(
                 rows[t, place], grades[t, place] = r, grade
 
 
-@kernel
+@loop
 def _find_leading(W: Rows, H: Rows, row: np.ndarray, column: np.ndarray, out: np.ndarray) -> None:
     for e in range(len(row)):
         most, first, stop = 0.0, H.indptr[column[e]], H.indptr[column[e] + 1]
@@ -123,7 +123,7 @@ def _find_leading(W: Rows, H: Rows, row: np.ndarray, column: np.ndarray, out: np
                 most, out[e] = part, W.indices[p]
 
 
-@kernel
+@loop
 def _expect_squares(
     W: Rows,
     H: Rows,

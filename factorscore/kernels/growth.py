@@ -2,54 +2,31 @@
 
 import numpy as np
 
-from factorscore.kernels.jit import kernel
+from factorscore.kernels.jit import loop
 from factorscore.kernels.rows import Rows
 
 
-@kernel
 def power_sums(A: Rows, scale: np.ndarray, count: np.ndarray, k: int) -> np.ndarray:
     """Each factor's sums of squares and of fourth powers. A row stands for `count` of them."""
     sums = np.zeros((2, k))
-    for r in range(len(A.indptr) - 1):
-        for p in range(A.indptr[r], A.indptr[r + 1]):
-            square = (np.float64(A.data[p]) / scale[r]) ** 2
-            sums[0, A.indices[p]] += count[r] * square
-            sums[1, A.indices[p]] += count[r] * square * square
+    _add_powers(A, scale, count, sums=sums)
     return sums
 
 
-@kernel
 def likeness_to_stronger(G: Rows, rank: np.ndarray) -> np.ndarray:
     """From a Gram matrix, each factor's largest squared cosine with one of a lower rank."""
-    k = len(rank)
-    diagonal, likeness = np.zeros(k), np.zeros(k)
-    for t in range(k):
-        for p in range(G.indptr[t], G.indptr[t + 1]):
-            if G.indices[p] == t:
-                diagonal[t] = G.data[p]
-    for t in range(k):
-        for p in range(G.indptr[t], G.indptr[t + 1]):
-            s = G.indices[p]
-            if rank[s] < rank[t] and diagonal[s] * diagonal[t] > 0:
-                likeness[t] = max(likeness[t], G.data[p] ** 2 / (diagonal[s] * diagonal[t]))
+    diagonal, likeness = G.matrix(len(rank)).diagonal().astype(float), np.zeros(len(rank))
+    _raise_likeness(G, diagonal, rank, likeness=likeness)
     return likeness
 
 
-@kernel
 def count_votes(X: Rows, appeal: np.ndarray, voters: np.ndarray) -> np.ndarray:
     """Each row casts so many votes for the most appealing of its columns, if any appeals."""
     votes = np.zeros(len(appeal))
-    for r in range(len(voters)):
-        best, choice = 0.0, -1
-        for e in range(X.indptr[r], X.indptr[r + 1]):
-            if appeal[X.indices[e]] > best:
-                best, choice = appeal[X.indices[e]], X.indices[e]
-        if choice >= 0:
-            votes[choice] += voters[r]
+    _cast_votes(X, appeal, voters, votes=votes)
     return votes
 
 
-@kernel
 def overlap_statistics(X: Rows, first: np.ndarray, stop: np.ndarray, width: int) -> np.ndarray:
     """For each run of rows, three figures on the number of columns that two of its rows share.
 
@@ -57,6 +34,50 @@ def overlap_statistics(X: Rows, first: np.ndarray, stop: np.ndarray, width: int)
     most used column.
     """
     out, users, marked = np.zeros((len(first), 3)), np.zeros(width), np.zeros(width, np.uint8)
+    _measure_overlaps(X, first, stop, users=users, marked=marked, out=out)
+    return out
+
+
+@loop
+def _add_powers(A: Rows, scale: np.ndarray, count: np.ndarray, sums: np.ndarray) -> None:
+    for r in range(len(A.indptr) - 1):
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            square = (np.float64(A.data[p]) / scale[r]) ** 2
+            sums[0, A.indices[p]] += count[r] * square
+            sums[1, A.indices[p]] += count[r] * square * square
+
+
+@loop
+def _raise_likeness(G: Rows, diagonal: np.ndarray, rank: np.ndarray, likeness: np.ndarray) -> None:
+    for t in range(len(rank)):
+        for p in range(G.indptr[t], G.indptr[t + 1]):
+            s = G.indices[p]
+            if rank[s] < rank[t] and diagonal[s] * diagonal[t] > 0:
+                square = G.data[p] ** 2 / (diagonal[s] * diagonal[t])
+                if square > likeness[t]:
+                    likeness[t] = square
+
+
+@loop
+def _cast_votes(X: Rows, appeal: np.ndarray, voters: np.ndarray, votes: np.ndarray) -> None:
+    for r in range(len(voters)):
+        best, choice = 0.0, -1
+        for e in range(X.indptr[r], X.indptr[r + 1]):
+            if appeal[X.indices[e]] > best:
+                best, choice = appeal[X.indices[e]], X.indices[e]
+        if choice >= 0:
+            votes[choice] += voters[r]
+
+
+@loop
+def _measure_overlaps(
+    X: Rows,
+    first: np.ndarray,
+    stop: np.ndarray,
+    users: np.ndarray,
+    marked: np.ndarray,
+    out: np.ndarray,
+) -> None:
     for run in range(len(first)):
         # Sums over pairs of rows. A pair's expected overlap is in proportion to its two lengths.
         pairs = overlaps = squares = lengths = length_squares = products = 0.0
@@ -88,4 +109,3 @@ def overlap_statistics(X: Rows, first: np.ndarray, stop: np.ndarray, width: int)
         rate = overlaps / lengths
         misfit = squares - 2 * rate * products + rate**2 * length_squares
         out[run, 0], out[run, 1] = overlaps / pairs, misfit / (overlaps * spread / chance)
-    return out

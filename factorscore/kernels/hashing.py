@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numba.extending import register_jitable
 
-from factorscore.kernels.jit import kernel
+from factorscore.kernels.jit import kernel, loop
 from factorscore.kernels.rows import Rows
 
 Hashes = TypeVar("Hashes", np.ndarray, np.uint64)  # many from Python, one from a kernel
@@ -67,14 +67,14 @@ def _combine(x: Hashes, y: Hashes) -> Hashes:
     return _scramble(x * np.uint64(0x9E3779B97F4A7C15) + y)
 
 
-@kernel
+@loop
 def _mix_cells(X: Rows, row_hashes: np.ndarray, column_hashes: np.ndarray, out: np.ndarray) -> None:
     for r in range(len(row_hashes)):
         for e in range(X.indptr[r], X.indptr[r + 1]):
             out[e] = _combine(row_hashes[r], column_hashes[X.indices[e]])
 
 
-@kernel
+@loop
 def _fnv(offsets: np.ndarray, text: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(out)):
         code = np.uint64(0xCBF29CE484222325)

@@ -32,16 +32,25 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a function that Python calls. It sees its arrays read-only.
+    """Compile a function that Python calls. Arrays are read-only, unless passed by keyword.
 
     So it cannot spoil a task's input, and arrays that crossed the network need no second
     compilation.
     """
+    return _callable(function, _compiler)
+
+
+def loop(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that makes and returns no array, and so compiles in half the time."""
+    return _callable(function, partial(_compiler, _nrt=False))
+
+
+def _callable(function: Callable[P, R], compiler: Callable[..., Callable]) -> Callable[P, R]:
     try:
         with our_locator():
-            compiled = _compiler(cache=True)(function)
+            compiled = compiler(cache=True)(function)
     except RuntimeError:  # nowhere to keep a cache, as in many containers
-        compiled = _compiler()(function)
+        compiled = compiler()(function)
     _dispatchers.append(compiled)
 
     @wraps(function)

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.jit import helper, kernel
+from factorscore.kernels.jit import inlined, loop
 
 Matrix = TypeVar("Matrix", np.ndarray, sp.csr_array)
 
@@ -138,13 +138,13 @@ def _unsigned(index: np.ndarray) -> np.ndarray:
     return index.astype(np.int32, copy=False).view(np.uint32)
 
 
-@kernel
+@loop
 def _values_at(X: Rows, row: np.ndarray, column: np.ndarray, out: np.ndarray) -> None:
     for e in range(len(row)):
         out[e] = find_in_row(X, X.indptr[row[e]], X.indptr[row[e] + 1], column[e])
 
 
-@kernel
+@loop
 def _keep_cells(X: Rows, kept: np.ndarray, out: Rows) -> None:
     """Every cell is written, to spare a branch. So `out` needs room for one more than are kept."""
     size = np.uint64(0)
@@ -156,7 +156,7 @@ def _keep_cells(X: Rows, kept: np.ndarray, out: Rows) -> None:
         out.indptr[r + 1] = size
 
 
-@kernel
+@loop
 def _product_at(
     W: Rows, H: Rows, row: np.ndarray, column: np.ndarray, w: np.ndarray, out: np.ndarray
 ) -> None:
@@ -180,7 +180,7 @@ def _product_at(
         out[e] = total
 
 
-@helper
+@inlined
 def find_in_row(H: Rows, first: int, stop: int, t: int) -> float:
     """The value in column t among these cells, by a binary search that takes no branch."""
     low, count = np.uint64(first), np.uint64(stop - first)
@@ -191,7 +191,7 @@ def find_in_row(H: Rows, first: int, stop: int, t: int) -> float:
     return H.data[low] if count == 1 and H.indices[low] == t else 0.0
 
 
-@kernel
+@loop
 def _group_rows(
     indptr: np.ndarray,
     indices: np.ndarray,

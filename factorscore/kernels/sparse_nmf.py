@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorscore.kernels.jit import helper, inlined, kernel
+from factorscore.kernels.jit import inlined, loop
 from factorscore.kernels.rows import Rows
-from factorscore.kernels.writing import empty_rows, trimmed, with_room
+
+Count = int | np.int64
 
 
 class SparseStep(NamedTuple):
@@ -55,14 +56,18 @@ class Row(NamedTuple):
     least_gradient: np.ndarray  # that would lift a loading from zero to the floor
 
 
-@helper
-def new_row(size: int) -> Row:
-    parts = np.zeros((5, size), np.float32)
-    return Row(parts[0], parts[1], parts[2], parts[3], parts[4])
+class _Room(NamedTuple):
+    """What a sweep works in."""
+
+    whole: Row  # with an item for every factor
+    row: Row  # and for each candidate
+    gram: np.ndarray  # of the candidates
+    found: _Candidates
+    best: np.ndarray
 
 
 @inlined
-def descend(row: Row, G: np.ndarray, k: int, scale: float, out: Rows, r: int) -> float:
+def descend(row: Row, G: np.ndarray, k: Count, scale: float, out: Rows, r: int) -> float:
     """Step each of a row's first k loadings in turn, and move them to row r of `out`.
 
     Gives ⟨a, g⟩ after the steps.
@@ -88,88 +93,139 @@ def descend(row: Row, G: np.ndarray, k: int, scale: float, out: Rows, r: int) ->
     return slack
 
 
-@kernel
 def hash_gram(G: Rows) -> HashedGram:
-    k = len(G.indptr) - 1
-    indptr, diagonal = np.zeros(k + 1, np.uint32), np.zeros(k, np.float32)
-    for t in range(k):
-        size = 2
-        while size < 3 * (G.indptr[t + 1] - G.indptr[t]):
-            size *= 2
-        indptr[t + 1] = indptr[t] + size
-    cells = Rows(indptr, np.zeros(indptr[k], np.uint32), np.zeros(indptr[k], np.float32))
-    for t in range(k):
+    _, bits = np.frexp((3.0 * np.diff(G.indptr) - 1).clip(1))  # so a table is a third full, at most
+    indptr = np.zeros(G.height + 1, np.uint32)
+    indptr[1:] = np.cumsum(1 << bits)
+    cells = Rows(indptr, np.zeros(indptr[-1], np.uint32), np.zeros(indptr[-1], np.float32))
+    diagonal = np.zeros(G.height, np.float32)
+    _hash_cells(G, diagonal=diagonal, cells=cells)
+    return HashedGram(diagonal, cells)
+
+
+def update(X: Rows, F: Rows, G: HashedGram, A: Rows, step: SparseStep) -> tuple[Rows, float]:
+    """As `nmf.update`, with exact steps. Gives the new A, and ⟨A, X F − A G⟩."""
+    k, most = len(G.diagonal), step.most
+    room = _Room(
+        whole=Row(*np.zeros((5, k), np.float32)),
+        row=Row(*np.zeros((5, most), np.float32)),
+        gram=np.zeros((most, most), np.float32),
+        found=_Candidates(np.empty(k + 1, np.uint32), np.empty(k + 1, np.float32)),
+        best=np.empty(most, np.float32),
+    )
+    out, r, slack = _unwritten(A.height), 0, 0.0
+    while r < A.height:
+        out = _with_room(out, r, 2 * len(A.indices) + most)
+        r, slack = _sweep(X, F, G, A, step, r, slack, room=room, out=out)
+    return _trimmed(out), slack
+
+
+def times(X: Rows, F: Rows, k: int) -> Rows:
+    """X F, for matrices with no negative cell. A row's cells are in no order."""
+    g, factors = np.zeros(k, np.float32), np.empty(k + 1, np.uint32)
+    out, r = _unwritten(X.height), 0
+    while r < X.height:
+        out = _with_room(out, r, len(X.indices) + k)
+        r = _multiply(X, F, r, g=g, factors=factors, out=out)
+    return _trimmed(out)
+
+
+def largest_loadings(A: Rows, scale: np.ndarray, k: int) -> np.ndarray:
+    """Each factor's largest loading over its row's scale."""
+    peaks = np.zeros(k, np.float32)
+    _raise_peaks(A, scale, peaks=peaks)
+    return peaks
+
+
+def _unwritten(height: int) -> Rows:
+    return Rows(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32), np.empty(0, np.float32))
+
+
+def _with_room(out: Rows, r: int, more: int) -> Rows:
+    """The rows before r, with room for as many cells again, and so many more."""
+    size = int(out.indptr[r])
+    indices, data = np.empty(2 * size + more, np.uint32), np.empty(2 * size + more, np.float32)
+    indices[:size], data[:size] = out.indices[:size], out.data[:size]
+    return Rows(out.indptr, indices, data)
+
+
+def _trimmed(out: Rows) -> Rows:
+    size = out.indptr[-1]
+    return Rows(out.indptr, out.indices[:size].copy(), out.data[:size].copy())
+
+
+@loop
+def _hash_cells(G: Rows, diagonal: np.ndarray, cells: Rows) -> None:
+    for t in range(len(diagonal)):
         for p in range(G.indptr[t], G.indptr[t + 1]):
             if G.indices[p] == t:
                 diagonal[t] = G.data[p]
             else:
                 slot = _slot(cells, t, G.indices[p])
                 cells.indices[slot], cells.data[slot] = G.indices[p] + 1, G.data[p]
-    return HashedGram(diagonal, cells)
 
 
-@kernel
-def update(X: Rows, F: Rows, G: HashedGram, A: Rows, step: SparseStep) -> tuple[Rows, float]:
-    """As `nmf.update`, with exact steps. Gives the new A, and ⟨A, X F − A G⟩."""
-    k, height, most = len(G.diagonal), len(A.indptr) - 1, step.most
+@loop
+def _sweep(
+    X: Rows,
+    F: Rows,
+    G: HashedGram,
+    A: Rows,
+    step: SparseStep,
+    first: int,
+    slack: float,
+    room: _Room,
+    out: Rows,
+) -> tuple[int, float]:
+    """Update rows from the first until `out` is full. Gives the next row, and the slack so far."""
+    whole, row, gram, found, best = room
+    height, most = len(A.indptr) - 1, step.most
     skipped = len(X.indptr) - 1 - height
-    whole, row, gram = new_row(k), new_row(most), np.zeros((most, most), np.float32)
-    for t in range(k):
+    for t in range(len(G.diagonal)):
         whole.rate[t] = 1 / G.diagonal[t] if G.diagonal[t] > 0 else 0
         whole.floor[t] = step.floor[t]
         whole.least_gradient[t] = step.floor[t] / whole.rate[t] if G.diagonal[t] > 0 else np.inf
-    found = _Candidates(np.empty(k + 1, np.uint32), np.empty(k + 1, np.float32))
-    out, best = empty_rows(height, 2 * len(A.indices) + most), np.empty(most, np.float32)
-    r, slack = 0, 0.0
-    while r < height:
-        out = with_room(out, r, most)
-        while r < height and out.indptr[r] + most <= len(out.indices):
-            for p in range(A.indptr[r], A.indptr[r + 1]):
-                whole.a[A.indices[p]] = A.data[p]
-            count = gather(X, F, skipped + r, whole.g, found.factors)
-            scale, others = step.scale[r], _Others(G.cells, step.overlap[r])
-            count = _keep_promising(whole, scale, G.diagonal, found, count)
-            for p in range(A.indptr[r], A.indptr[r + 1]):
-                count = _explain(whole, scale, others, A.indices[p], found, count)
-            if count > most:
-                count = _keep_best(whole, found, count, best)
-            _narrow(whole, others, found, count, row, gram)
-            for p in range(A.indptr[r], A.indptr[r + 1]):
-                _withdraw(whole, others, A.indices[p], found, count, row)
-            slack += descend(row, gram, count, scale, out, r)
-            for p in range(out.indptr[r], out.indptr[r + 1]):
-                out.indices[p] = found.factors[out.indices[p]]
-            r += 1
-    return trimmed(out), slack
+    r = first
+    while r < height and out.indptr[r] + most <= len(out.indices):
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            whole.a[A.indices[p]] = A.data[p]
+        count = gather(X, F, skipped + r, whole.g, found.factors)
+        scale, others = step.scale[r], _Others(G.cells, step.overlap[r])
+        count = _keep_promising(whole, scale, G.diagonal, found, count)
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            count = _explain(whole, scale, others, A.indices[p], found, count)
+        if count > most:
+            count = _keep_best(whole, found, count, best)
+        _narrow(whole, others, found, count, row, gram)
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            _withdraw(whole, others, A.indices[p], found, count, row)
+        slack += descend(row, gram, count, scale, out, r)
+        for p in range(out.indptr[r], out.indptr[r + 1]):
+            out.indices[p] = found.factors[out.indices[p]]
+        r += 1
+    return r, slack
 
 
-@kernel
-def times(X: Rows, F: Rows, k: int) -> Rows:
-    """X F, for matrices with no negative cell. A row's cells are in no order."""
-    height = len(X.indptr) - 1
-    out = empty_rows(height, len(X.indices) + k)
-    g, factors = np.zeros(k, np.float32), np.empty(k + 1, np.uint32)
-    r = 0
-    while r < height:
-        out = with_room(out, r, k)
-        while r < height and out.indptr[r] + k <= len(out.indices):
-            first, count = out.indptr[r], gather(X, F, r, g, factors)
-            for i in range(count):
-                out.indices[first + i], out.data[first + i] = factors[i], g[factors[i]]
-                g[factors[i]] = 0
-            r += 1
-            out.indptr[r] = first + count
-    return trimmed(out)
+@loop
+def _multiply(X: Rows, F: Rows, first: int, g: np.ndarray, factors: np.ndarray, out: Rows) -> int:
+    """Write rows of X F from the first until `out` is full. Gives the next row."""
+    r = first
+    while r < len(X.indptr) - 1 and out.indptr[r] + len(g) <= len(out.indices):
+        size, count = out.indptr[r], gather(X, F, r, g, factors)
+        for i in range(count):
+            out.indices[size + i], out.data[size + i] = factors[i], g[factors[i]]
+            g[factors[i]] = 0
+        r += 1
+        out.indptr[r] = size + count
+    return r
 
 
-@kernel
-def largest_loadings(A: Rows, scale: np.ndarray, k: int) -> np.ndarray:
-    """Each factor's largest loading over its row's scale."""
-    peaks = np.zeros(k, np.float32)
+@loop
+def _raise_peaks(A: Rows, scale: np.ndarray, peaks: np.ndarray) -> None:
     for r in range(len(A.indptr) - 1):
         for p in range(A.indptr[r], A.indptr[r + 1]):
-            peaks[A.indices[p]] = max(peaks[A.indices[p]], A.data[p] / scale[r])
-    return peaks
+            t, loading = A.indices[p], A.data[p] / scale[r]
+            peaks[t] = loading if loading > peaks[t] else peaks[t]
 
 
 @inlined
@@ -191,7 +247,7 @@ def _between(G: _Others, t: int, s: int) -> float:
 
 
 @inlined
-def gather(X: Rows, F: Rows, r: int, g: np.ndarray, factors: np.ndarray) -> int:
+def gather(X: Rows, F: Rows, r: int, g: np.ndarray, factors: np.ndarray) -> Count:
     """Add row r of X F to g, which is zero, and list the factors that it touches."""
     count = np.uint64(0)
     for e in range(X.indptr[r], X.indptr[r + 1]):
@@ -202,13 +258,13 @@ def gather(X: Rows, F: Rows, r: int, g: np.ndarray, factors: np.ndarray) -> int:
             g[t] = before + x * F.data[p]
             factors[count] = t  # written either way, to spare a branch
             count += np.uint64((before == 0) & (g[t] > 0))
-    return int(np.int64(count))
+    return np.int64(count)
 
 
 @inlined
 def _keep_promising(
-    whole: Row, scale: float, diagonal: np.ndarray, found: _Candidates, count: int
-) -> int:
+    whole: Row, scale: float, diagonal: np.ndarray, found: _Candidates, count: Count
+) -> Count:
     """Drop the factors that could not pass their floor even alone. Leaves `whole.g` zero."""
     kept = np.uint64(0)
     for i in range(count):
@@ -217,11 +273,13 @@ def _keep_promising(
         found.gradient[kept] = whole.g[t] - whole.a[t] * diagonal[t]
         kept += np.uint64(whole.g[t] > whole.least_gradient[t] * scale)
         whole.g[t] = 0
-    return int(np.int64(kept))
+    return np.int64(kept)
 
 
 @inlined
-def _explain(whole: Row, scale: float, G: _Others, t: int, found: _Candidates, count: int) -> int:
+def _explain(
+    whole: Row, scale: float, G: _Others, t: int, found: _Candidates, count: Count
+) -> Count:
     """Take what the row's loading on t explains from the others' gradient. Most fall away."""
     kept, loading = np.uint64(0), whole.a[t]
     for i in range(count):
@@ -229,24 +287,24 @@ def _explain(whole: Row, scale: float, G: _Others, t: int, found: _Candidates, c
         gradient = found.gradient[i] - loading * _between(G, t, s)
         found.factors[kept], found.gradient[kept] = s, gradient
         kept += np.uint64((gradient > whole.least_gradient[s] * scale) | (whole.a[s] > 0))
-    return int(np.int64(kept))
+    return np.int64(kept)
 
 
 @inlined
 def _worth(whole: Row, found: _Candidates, i: int) -> float:
     """How much the loss would rise without this candidate, if all else stayed as it is."""
     t = found.factors[i]
-    loading = max(whole.a[t] + whole.rate[t] * found.gradient[i], np.float32(0))
-    return loading * loading / whole.rate[t]
+    loading = whole.a[t] + whole.rate[t] * found.gradient[i]
+    return loading * loading / whole.rate[t] if loading > 0 else np.float32(0)
 
 
-@helper
-def _keep_best(whole: Row, found: _Candidates, count: int, best: np.ndarray) -> int:
+@inlined
+def _keep_best(whole: Row, found: _Candidates, count: Count, best: np.ndarray) -> Count:
     """Move the candidates of most worth to the front: as many as `best` is long."""
     most = len(best)
     for i in range(count):
         worth, t, gradient = _worth(whole, found, i), found.factors[i], found.gradient[i]
-        place = min(i, most - 1)
+        place = i if i < most else most - 1
         if i < most or worth > best[place]:
             while place > 0 and best[place - 1] < worth:
                 best[place] = best[place - 1]
@@ -264,7 +322,7 @@ def _move_up(found: _Candidates, place: int) -> None:
 
 @inlined
 def _narrow(
-    whole: Row, G: _Others, found: _Candidates, count: int, row: Row, gram: np.ndarray
+    whole: Row, G: _Others, found: _Candidates, count: Count, row: Row, gram: np.ndarray
 ) -> None:
     """Sort the candidates, and move their loadings from `whole` to a small problem of their own."""
     for i in range(1, count):
@@ -284,7 +342,7 @@ def _narrow(
 
 
 @inlined
-def _withdraw(whole: Row, G: _Others, t: int, found: _Candidates, count: int, row: Row) -> None:
+def _withdraw(whole: Row, G: _Others, t: int, found: _Candidates, count: Count, row: Row) -> None:
     """An old loading that `_narrow` left behind becomes zero, and explains nothing any more."""
     if whole.a[t] > 0:
         for i in range(count):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorscore.kernels.jit import inlined, kernel
+from factorscore.kernels.jit import inlined, loop
 
 BATCH = 64  # texts whose slots are fetched together, so that the cache misses overlap
 _ONE, _WORD, _HALF = np.uint64(1), np.uint64(8), np.uint64(32)
@@ -33,7 +33,7 @@ def number_texts(lists: list[Texts]) -> tuple[list[np.ndarray], Texts]:
     return numbers, Texts(known.offsets[: count + 1], known.data[: known.offsets[count]])
 
 
-@kernel
+@loop
 def _number(
     texts: Texts, count: int, known: Texts, table: np.ndarray, batch: np.ndarray, out: np.ndarray
 ) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from factorscore.kernels.jit import kernel
+from factorscore.kernels.jit import loop
 from factorscore.kernels.rows import Rows
 
 
@@ -20,7 +20,7 @@ def neighbour_votes(
     return votes, totals
 
 
-@kernel
+@loop
 def _vote(
     asking: Rows,
     own_row: np.ndarray,
