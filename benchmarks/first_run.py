@@ -29,7 +29,7 @@ def main() -> None:
             turns.append([measure(command), measure(command)])
     first, second = map(median, zip(*turns, strict=True))
     for name, run in (("first", first), ("second", second)):
-        print(f"{name:7}{run.seconds:7.2f} s {run.cpu_seconds:7.2f} CPU-s in the main process")
+        print(f"{name:7}{run.seconds:7.2f} s {run.cpu_seconds:7.2f} CPU-s")
     print(f"compiling adds {first.seconds - second.seconds:.1f} s")
 
 
