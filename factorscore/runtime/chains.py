@@ -85,25 +85,17 @@ def _fit_status(link: Link) -> Done | str:
     return link if isinstance(link, Done) else link.status()
 
 
-class _Trip(NamedTuple):
-    """Some stages that were sent as one graph."""
-
-    front: Front
-    status: Node[Done | str]
-
-
 def _run_on_blocks(runtime: Runtime, first: Stage, start: PerBlock, report: Report) -> Outcome:
     front = Front.starting(first, start, runtime.slots())
-    trips: deque[_Trip] = deque()
+    statuses: deque[Node[Done | str]] = deque()  # of the graphs that are under way
     while True:
-        while len(trips) < runtime.trips_at_once:
+        while len(statuses) < runtime.trips_at_once:
             for _ in range(runtime.steps_per_trip):
                 front = front.after_a_stage()
             status = call(_fit_status, front.link, placement=front.merge_placement)
             front, status = front.kept(runtime, status)
-            trips.append(_Trip(front, status))
-        latest = runtime.fetch(trips[0].status)
+            statuses.append(status)
+        latest = runtime.fetch(statuses.popleft())
         if isinstance(latest, Done):
-            return Outcome(latest.summary, trips[0].front.states())
-        trips.popleft()
+            return Outcome(latest.summary, front.states())
         report(latest)

@@ -57,18 +57,20 @@ def call(
     The name, by default the function's, shows on the dashboard.
     """
     needs: list[Node] = []
-
-    def refer(argument: object) -> object:
-        if isinstance(argument, Node):
-            needs.append(argument)
-            return TaskRef(argument.key)
-        if isinstance(argument, list) and argument and isinstance(argument[0], Node | list):
-            return List(*map(refer, argument))
-        return argument
-
+    arguments = [_refer(argument, needs) for argument in args]
     # A key is never reused, so runs cannot share, or release, each other's results.
     key = (name or function.__name__.strip("_").replace("_", "-"), uuid.uuid4().hex)
-    return Node(key, Task(key, function, *map(refer, args)), needs, placement)
+    return Node(key, Task(key, function, *arguments), needs, placement)
+
+
+def _refer(argument: object, needs: list[Node]) -> object:
+    """Not a closure: one that calls itself is a cycle, which keeps results until a collection."""
+    if isinstance(argument, Node):
+        needs.append(argument)
+        return TaskRef(argument.key)
+    if isinstance(argument, list) and argument and isinstance(argument[0], Node | list):
+        return List(*(_refer(item, needs) for item in argument))
+    return argument
 
 
 def each(function: Callable[..., T], *args: object) -> PerBlock[T]:
