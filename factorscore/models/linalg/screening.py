@@ -29,7 +29,7 @@ from factorscore.runtime.pools import Pool, Pooled, pooled
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Done, Stage, StageFrom
 
-SAFE_SHARE = 0.7  # of the k-th eigenvalue: dropping the rows under it loses 0.1% of the first k
+SAFE_SHARE = 0.95  # of the k-th eigenvalue: the rows under it hold only the fringes of the first k
 FIRST_GUESS = 0.6  # of the estimated k-th eigenvalue
 LEAST_SAVING = 0.5  # of the rows: a smaller one does not pay for the risk of starting again
 _RATES = np.append(0, 2.0 ** np.arange(0, 48, 1 / 16))  # the edges of a histogram
@@ -160,4 +160,4 @@ class _Checked(SvdGoal):
         safe_rate = SAFE_SHARE * float(spectrum.values[self.k - 1]) ** 2
         if stage is None or self.least_rate <= safe_rate:
             return stage
-        return _StartOnRows(self.goal, 0.9 * safe_rate if safe_rate > 1 else 0.0)
+        return _StartOnRows(self.goal, 0.7 * safe_rate if safe_rate > 1 else 0.0)

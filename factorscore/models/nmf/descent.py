@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from factorscore.kernels import nmf
 from factorscore.kernels.products import times_sparse
@@ -16,10 +17,19 @@ from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Peaks, Summary
 from factorscore.models.linalg.problem import Problem
 from factorscore.models.nmf import sharing
-from factorscore.models.nmf.reseeding import Seed, Surplus, find_seeds, find_surplus, mapped, seeded
-from factorscore.models.nmf.schedule import COARSE_GAIN, Schedule
+from factorscore.models.nmf.reseeding import (
+    Seed,
+    Surplus,
+    column_squares,
+    find_seeds,
+    find_surplus,
+    mapped,
+    seeded,
+    unexplained,
+)
+from factorscore.models.nmf.schedule import COARSE_GAIN, LEAST_WAVE, Schedule
 from factorscore.models.nmf.sharing import Loadings
-from factorscore.runtime.pools import Pooled, pooled
+from factorscore.runtime.pools import Pool, Pooled, pooled
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Stage, StageFrom
 from factorscore.runtime.sums import Largest, add
@@ -62,12 +72,17 @@ class Descent(Sized):
         schedule = self.schedule
         if schedule.is_over():
             return _Finish(Summary(schedule.iterations, schedule.has_settled()), self)
+        if schedule.iterations in schedule.waves:
+            return _FindResidual(self, self.k)
         if self.W_gram is not None and schedule.may_reseed():
             surplus = find_surplus(self.W_gram, self.H_gram)
             if surplus:
                 schedule = replace(schedule, reseeded_at=schedule.explained[-1])
-                return _FindSeeds(replace(self, schedule=schedule), surplus)
-        return UpdateW(replace(self, schedule=schedule.for_next_iteration()))
+                return _FindResidual(replace(self, schedule=schedule), len(surplus.free))
+        return self.next_iteration()
+
+    def next_iteration(self) -> StageFrom[Pooled[Iterate]]:
+        return UpdateW(replace(self, schedule=self.schedule.for_next_iteration()))
 
     def status(self) -> str:
         return f"iteration {self.schedule.iterations + 1}"
@@ -113,22 +128,50 @@ class UpdateW(Stage[Pooled[Iterate], Pooled[Iterate], _WProducts]):
 
 
 @dataclass(frozen=True)
-class _FindSeeds(Stage[Pooled[Iterate], Pooled[Iterate], list[Seed]]):
-    descent: Descent
-    surplus: Surplus
+class _Searching(Sized):
+    """A block's state. Its pool has the residual's sum of squares in each shared column."""
 
-    def work(self, state: Pooled[Iterate]) -> tuple[Pooled[Iterate], list[Seed]]:
+    iterate: Pooled[Iterate]
+    residual: sp.csr_array
+
+
+@dataclass(frozen=True)
+class _FindResidual(Stage[Pooled[Iterate], Pooled[_Searching], None]):
+    descent: Descent
+    most_seeds: int
+
+    def work(self, state: Pooled[Iterate]) -> tuple[Pooled[_Searching], None]:
         k, problem, loadings = self.descent.k, state.state.problem, self.descent.accepted(state)
         X = problem.X.matrix(problem.XT.height)
-        W, H = loadings.W.matrix(k), loadings.block_H.matrix(k)
-        return state, find_seeds(X, W, H, state.state.block, len(self.surplus.free))
+        R = unexplained(X, loadings.W.matrix(k), loadings.block_H.matrix(k))
+        shared = Pool(problem.shared_ids, column_squares(R)[: problem.shared])
+        return pooled(_Searching(state, R), shared), None
+
+    def advance(self, total: None) -> StageFrom[Pooled[_Searching]]:
+        return _FindSeeds(self.descent, self.most_seeds)
+
+
+@dataclass(frozen=True)
+class _FindSeeds(Stage[Pooled[_Searching], Pooled[Iterate], list[Seed]]):
+    descent: Descent
+    most: int
+
+    def work(self, state: Pooled[_Searching]) -> tuple[Pooled[Iterate], list[Seed]]:
+        iterate, R, (shared,) = state.state.iterate, state.state.residual, state.totals
+        squares = np.concatenate([shared, column_squares(R)[len(shared) :]])
+        return iterate, find_seeds(R, squares, iterate.state.block, self.most)
 
     def advance(self, total: list[Seed]) -> StageFrom[Pooled[Iterate]]:
-        least = COARSE_GAIN * self.descent.schedule.explained[-1] / self.descent.k
-        seeds = sorted((seed for seed in total if seed.unexplained > least), reverse=True)
-        if not seeds:
-            return self.descent.next_stage()
-        return _Reseed(self.descent, self.surplus, seeds[: len(self.surplus.free)])
+        descent = self.descent
+        assert descent.W_gram is not None
+        least = COARSE_GAIN * descent.schedule.explained[-1] / descent.k
+        seeds = sorted((seed for seed in total if seed.gain > least), reverse=True)[: self.most]
+        surplus = find_surplus(descent.W_gram, descent.H_gram, seeds)
+        if not surplus or len(surplus.free) < LEAST_WAVE * descent.k:
+            descent = replace(descent, schedule=descent.schedule.without_later_waves())
+        if not seeds or not surplus:
+            return descent.next_iteration()
+        return _Reseed(descent, surplus, seeds[: len(surplus.free)])
 
 
 @dataclass(frozen=True)

@@ -34,4 +34,4 @@ def _most_factors(moments: Moments) -> int:
 def fit_large_program(view: View, moments: Moments, max_iter: int) -> StageFrom[Block]:
     """A chain that finds the program's k from its own spectrum, and fits it."""
     k = min(FIRST_VALUES, _most_factors(moments))
-    return RandomBasis(_ChooseRank(view, k, max_iter, moments))
+    return RandomBasis(_ChooseRank(view, k, max_iter, factors=k, moments=moments))

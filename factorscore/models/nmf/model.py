@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from factorscore.corpus.blocks import Block
 from factorscore.models.base import Ability, Model, Shape
 from factorscore.models.linalg.screening import Screen
-from factorscore.models.nmf.nndsvd import NmfStart, NmfStarts
+from factorscore.models.nmf.nndsvd import NmfStart, NmfStarts, vectors_for
 from factorscore.models.views import View
 from factorscore.runtime.stages import StageFrom
 
@@ -17,8 +17,9 @@ class Nmf(Model):
     abilities = frozenset({Ability.REFIT, Ability.REBUILD, Ability.NON_NEGATIVE, Ability.FACTORS})
 
     def first_stage(self, k: int, view: View, shape: Shape) -> StageFrom[Block]:
-        return Screen(NmfStart(view, shape.rank_limit(k), self.max_iter))
+        k = shape.rank_limit(k)
+        return Screen(NmfStart(view, vectors_for(k), self.max_iter, factors=k))
 
     def first_stage_for_each(self, ks: Sequence[int], view: View, shape: Shape) -> StageFrom[Block]:
-        largest = shape.rank_limit(max(ks))
-        return Screen(NmfStarts(view, largest, self.max_iter, tuple(ks)))
+        ks = tuple(shape.rank_limit(k) for k in ks)
+        return Screen(NmfStarts(view, max(map(vectors_for, ks)), self.max_iter, max(ks), ks))

@@ -1,10 +1,11 @@
 """The NNDSVD start (Boutsidis and Gallopoulos, 2008).
 
 Each pair of singular vectors gives a factor: its positive halves or its negative ones, whichever
-are larger.
+are larger. An SVD's cost grows with the square of k, so a fit with very many factors takes only
+its first few from one, and seeds the others from paragraphs (see `reseeding`).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from factorscore.models.linalg.problem import Problem
 from factorscore.models.linalg.selection import Selection
 from factorscore.models.linalg.svd import MOST_DEGREE, Basis, Spectrum, SvdGoal
 from factorscore.models.nmf.descent import Descent, Iterate, UpdateW
-from factorscore.models.nmf.schedule import COARSE_FLOOR, EFFORTS, Schedule
+from factorscore.models.nmf.schedule import COARSE_FLOOR, EFFORTS, WAVES, Schedule
 from factorscore.models.nmf.sharing import Loadings, from_owners, no_loadings, own_scale, own_shared
 from factorscore.runtime.pools import Pooled, pooled
 from factorscore.runtime.sizes import Sized
@@ -28,11 +29,20 @@ from factorscore.runtime.sums import Largest, add
 # The start decides which of many small records get a factor, so it must be good.
 MOST_PASSES = 12
 LEAST_GAIN = 0.03  # of each squared value, since the last look
+MOST_VECTORS = 256  # the largest k that starts wholly from an SVD
+FIRST_VECTORS = 54  # for a larger k: with the spare ones, one vector of the kernels
+
+
+def vectors_for(k: int) -> int:
+    return k if k <= MOST_VECTORS else FIRST_VECTORS
 
 
 @dataclass(frozen=True)
 class NmfStart(SvdGoal):
+    """Its own k counts the singular vectors."""
+
     max_iter: int
+    factors: int
 
     most_degree = MOST_DEGREE
 
@@ -42,10 +52,10 @@ class NmfStart(SvdGoal):
         return None
 
     def descend(self, spectrum: Spectrum) -> StageFrom:
-        return self.start_from(spectrum, self.k)
+        return self.start_from(spectrum, self.factors)
 
     def start_from(self, spectrum: Spectrum, k: int) -> StageFrom[Pooled[Basis]]:
-        return _MeasureHalves(self, spectrum.leading(k))
+        return _MeasureHalves(replace(self, factors=k), spectrum.leading(min(k, self.k)))
 
 
 @dataclass(frozen=True)
@@ -135,4 +145,8 @@ class _TakeHalves(Stage[_SingularVectors, Pooled[Iterate], np.ndarray]):
         view = self.goal.view
         fine_floor = LEAST_LOADING if view.ranks_cells else COARSE_FLOOR
         schedule = Schedule(self.goal.max_iter, fine_floor, EFFORTS[view.purpose])
-        return UpdateW(Descent(schedule, total, self.peaks))
+        if self.goal.factors <= self.goal.k:
+            return UpdateW(Descent(schedule, total, self.peaks))
+        unseeded = (0, self.goal.factors - len(total))
+        peaks = Peaks(np.pad(self.peaks.W, unseeded), np.pad(self.peaks.H, unseeded))
+        return UpdateW(Descent(replace(schedule, waves=WAVES), np.pad(total, unseeded), peaks))

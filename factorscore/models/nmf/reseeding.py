@@ -2,19 +2,23 @@
 
 Where singular values are equal, the NNDSVD start mixes their blocks. Descent can then leave some
 factors dead, and some as copies of each other, while other blocks have none. Such factors are
-freed, and each starts again from a paragraph that is still badly explained.
+freed, and each starts again from a paragraph that is still badly explained. A fit with very many
+factors starts most of them in that way.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.rows import Rows, ones_at, product_at, row_of_each
+from factorscore.kernels.rows import Rows, keep_cells, ones_at, product_at, row_of_each
+from factorscore.kernels.seeds import alignments, keep_apart
 
 DEAD = 1e-6  # of the largest factor's sum of squares
 PARALLEL = 0.99  # the cosine at which two factors are one
 ROWS_TRIED = 50  # for each seed that is wanted
+LEFT = 0.2  # of an entry: a seed takes no account of one with less left
 
 
 class Surplus(NamedTuple):
@@ -26,51 +30,66 @@ class Surplus(NamedTuple):
 
 
 class Seed(NamedTuple):
-    unexplained: float  # the row's sum of squares in the residual
+    gain: float  # in the explained sum of squares
     block: int
     row: int
 
 
-def find_surplus(W_gram: np.ndarray, H_gram: np.ndarray) -> Surplus | None:
-    """Two factors with the same fields, or the same paragraphs, add up to one."""
+def find_surplus(
+    W_gram: np.ndarray, H_gram: np.ndarray, seeds: Sequence[Seed] = ()
+) -> Surplus | None:
+    """Dead factors, copies, and those weaker than a seed that is left over. Seeds come best first.
+
+    Two factors with the same fields, or the same paragraphs, add up to one.
+    """
     squares = W_gram.diagonal() * H_gram.diagonal()
-    is_free = squares <= DEAD * squares.max()
+    k, is_free = len(squares), squares <= DEAD * squares.max()
     is_taken = is_free.copy()  # a factor takes part in one merge at a time
-    W_map, H_map = np.eye(len(squares)), np.eye(len(squares))
+    W_map, H_map = (sp.eye_array(k, dtype=np.float32, format="lil") for _ in range(2))
     for gram, other_map in ((H_gram, W_map), (W_gram, H_map)):
         for kept, copy in _parallel_pairs(gram):
             if not is_taken[kept] and not is_taken[copy]:
                 other_map[copy, kept] = gram[kept, copy] / gram[kept, kept]
                 is_taken[kept] = is_taken[copy] = is_free[copy] = True
+    weakest = np.flatnonzero(~is_taken)[np.argsort(squares[~is_taken], kind="stable")]
+    for factor, seed in zip(weakest, seeds[is_free.sum() :], strict=False):
+        is_free[factor] = seed.gain > squares[factor]
     if not is_free.any():
         return None
-    W_map[:, is_free] = H_map[:, is_free] = 0
-    maps = (sp.csr_array(dense.astype(np.float32)) for dense in (W_map, H_map))
-    return Surplus(np.flatnonzero(is_free), *maps)
+    maps = (sp.csr_array(factor_map) for factor_map in (W_map, H_map))
+    return Surplus(np.flatnonzero(is_free), *(keep_cells(M, ~is_free[M.indices]) for M in maps))
 
 
 def _parallel_pairs(gram: np.ndarray) -> np.ndarray:
-    lengths = np.sqrt(gram.diagonal())
-    return np.argwhere(np.triu(gram > PARALLEL * np.outer(lengths, lengths), k=1))
+    lengths, pairs = np.sqrt(gram.diagonal()), np.argwhere(np.triu(gram > 0, k=1))
+    return pairs[gram[*pairs.T] > PARALLEL * lengths[pairs].prod(axis=1)]
 
 
-def find_seeds(
-    X: sp.csr_array, W: sp.csr_array, H: sp.csr_array, block: int, most: int
-) -> list[Seed]:
-    """The rows with the most left to explain, each mostly on other columns than those before."""
-    row = row_of_each(X)
-    squares = (X.data - product_at(W, H, row, X.indices)).clip(0) ** 2
-    by_row = np.bincount(row, squares, X.shape[0])
-    is_covered = np.zeros(X.shape[1], bool)
-    seeds: list[Seed] = []
-    for r in np.argsort(-by_row, kind="stable")[: ROWS_TRIED * most]:
-        cells = slice(X.indptr[r], X.indptr[r + 1])
-        if 2 * squares[cells][is_covered[X.indices[cells]]].sum() < by_row[r]:
-            seeds.append(Seed(float(by_row[r]), block, int(r)))
-            is_covered[X.indices[cells]] = True
-        if len(seeds) == most:
-            break
-    return seeds
+def unexplained(X: sp.csr_array, W: sp.csr_array, H: sp.csr_array) -> sp.csr_array:
+    """The residual, at those entries of which a good part is left."""
+    left = (X.data - product_at(W, H, row_of_each(X), X.indices)).astype(np.float32)
+    return keep_cells(sp.csr_array((left, X.indices, X.indptr), X.shape), left > LEFT * X.data)
+
+
+def column_squares(R: sp.csr_array) -> np.ndarray:
+    return np.bincount(R.indices, np.square(R.data), R.shape[1]).astype(float)
+
+
+def find_seeds(R: sp.csr_array, squares: np.ndarray, block: int, most: int) -> list[Seed]:
+    """The rows of a residual that would explain the most of it, if each were a factor's H.
+
+    `squares` are the columns' own, over all blocks. They give each row's gain if its columns were
+    parallel, and the block's own rows show how far they are.
+    """
+    lengths = np.sqrt(R.power(2).sum(axis=1))
+    reach = R @ np.sqrt(squares) / lengths.clip(1e-30)
+    rows = np.argsort(-reach, kind="stable")[: min(ROWS_TRIED * most, np.count_nonzero(reach))]
+    aligned, sums = np.empty(len(rows)), np.zeros(R.shape[0], np.float32)
+    alignments(Rows.of(R), Rows.of(R.T.tocsr()), rows, out=aligned, sums=sums)
+    gains = np.square(reach[rows] * aligned)
+    order, is_apart = np.argsort(-gains, kind="stable"), np.empty(len(rows), bool)
+    keep_apart(Rows.of(R), rows[order], squares, out=is_apart)
+    return [Seed(float(gains[i]), block, int(rows[i])) for i in order[is_apart][:most]]
 
 
 def mapped(loadings: Rows, factor_map: sp.csr_array) -> Rows:

@@ -14,6 +14,8 @@ COARSE_FLOOR = 3e-3  # of a factor's largest loading
 OVER_RELAXATION = 1.5
 COARSE_GAIN = 1e-4  # of the explained sum of squares: less is not worth a new start for a factor
 ROUNDING = 1e-6  # of the explained sum of squares, which float32 may lose
+WAVES = (1, 4, 7, 10)  # after so many iterations, a fit that began with few factors seeds more
+LEAST_WAVE = 0.02  # of the factors: a wave that seeds fewer is the last
 
 
 class Patience(NamedTuple):
@@ -49,6 +51,7 @@ class Schedule:
     max_iter: int
     fine_floor: float
     effort: Effort = THOROUGH
+    waves: tuple[int, ...] = ()
     explained: tuple[float, ...] = ()  # ‖X‖² − ‖X − W H‖², after each accepted iteration
     fine_from: int | None = None  # the iteration at which the fine phase began
     rejected: bool = False  # the blocks' last iteration raised the loss, and is to be undone
@@ -63,9 +66,20 @@ class Schedule:
         return self.fine_from is None
 
     @property
+    def is_seeding(self) -> bool:
+        """A wave replaces weak factors, so the loss may rise until the seeds have grown."""
+        return self.iterations < self._seeded_at
+
+    @property
+    def _seeded_at(self) -> int:
+        return self.waves[-1] + 2 if self.waves else 0
+
+    @property
     def relaxation(self) -> float:
         """Each step over the exact one. Overshooting from a poor start can kill a factor."""
-        return min(OVER_RELAXATION, 1 + 0.2 * self.iterations) if self.is_coarse else 1.0
+        if self.is_seeding or not self.is_coarse:
+            return 1.0
+        return min(OVER_RELAXATION, 1 + 0.2 * self.iterations)
 
     @property
     def floor(self) -> float:
@@ -73,7 +87,8 @@ class Schedule:
 
     def after(self, explained: float) -> "Schedule":
         """With one more iteration, unless that raised the loss."""
-        if self.explained and explained < self.explained[-1] * (1 - ROUNDING):
+        is_worse = bool(self.explained) and explained < self.explained[-1] * (1 - ROUNDING)
+        if is_worse and not self.is_seeding:
             return replace(self, rejected=True)
         return replace(self, explained=(*self.explained, explained), rejected=False)
 
@@ -82,7 +97,8 @@ class Schedule:
         if self.rejected:
             return True
         gain, window = self.effort.coarse if self.is_coarse else self.effort.fine
-        return gains_little(self.explained[self.fine_from :], gain, window)
+        first = max(self.fine_from or 0, self._seeded_at)
+        return gains_little(self.explained[first:], gain, window)
 
     def is_over(self) -> bool:
         return self.iterations >= self.max_iter or (not self.is_coarse and self.has_settled())
@@ -95,6 +111,9 @@ class Schedule:
         if not (self.is_coarse and self.has_settled() and self.has_time_for_coarse_steps()):
             return False
         return self.explained[-1] - self.reseeded_at > COARSE_GAIN * self.explained[-1]
+
+    def without_later_waves(self) -> "Schedule":
+        return replace(self, waves=tuple(wave for wave in self.waves if wave <= self.iterations))
 
     def for_next_iteration(self) -> "Schedule":
         if self.is_coarse and (self.has_settled() or not self.has_time_for_coarse_steps()):
