@@ -35,10 +35,10 @@ def test_the_loss_never_rises_and_is_what_the_solver_believes(seed, k):
     while not isinstance(stage, Done):
         if type(stage) is UpdateW and stage.descent.schedule.explained:
             descent = stage.descent
-            W, H = descent.accepted(state).W, descent.block_H(state)
+            W, H = descent.accepted(state).W, descent.accepted(state).block_H
             rebuilt = W.matrix(descent.k) @ H.matrix(descent.k).T
             losses.append(
-                ((state.problem.X.matrix(H.height) - rebuilt).data.astype(float) ** 2).sum()
+                ((state.state.problem.X.matrix(H.height) - rebuilt).data.astype(float) ** 2).sum()
             )
             believed = X.nnz - descent.schedule.explained[-1]
             assert losses[-1] == pytest.approx(believed, abs=1e-5 * X.nnz)
