@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from factorscore.corpus.blocks import Layout
-from factorscore.insight.aggregates.groups import numbered
+from factorscore.insight.aggregates.groups import distinct_keys, numbered
 from factorscore.insight.aggregates.holdings import Holdings
 from factorscore.insight.aggregates.joins import Shapes, join_copies
 from factorscore.insight.naming import is_filler
@@ -36,11 +36,23 @@ class _ColumnData(Sized):
     datum: np.ndarray
 
 
+@dataclass(frozen=True)
+class _Merged(Sized):
+    """The distinct shapes of all blocks."""
+
+    shapes: Shapes
+    names: pa.Array  # by their numbers in the shapes
+    records: pa.Array
+    column_hash: np.ndarray
+    rows: list[np.ndarray]  # for each block, the row of the shapes that each of its own is
+
+
 def find_concepts(
     runtime: Runtime, holdings: PerBlock[Holdings], layouts: PerBlock[Layout]
 ) -> Concepts:
     listed = each(_list_shapes, holdings, layouts)
-    joined = call(_join_blocks, list(listed.part(0)))
+    # Two tasks, so that the blocks' lists are freed before the join.
+    joined = call(_join_shapes, call(_merge_shapes, list(listed.part(0))))
     of_rows = joined.part(0)
     answers = PerBlock(of_rows.part(block) for block in range(len(holdings)))
     data_of_columns = each(
@@ -59,13 +71,13 @@ def _list_shapes(holdings: Holdings, layout: Layout) -> tuple[pa.Table, np.ndarr
     copy = numbered(mix(layout.program_hash[holdings.program], holdings.piece))
     shape = np.zeros(len(copy), np.uint64)
     np.add.at(shape, copy, field)
-    key, first, row, copies = np.unique(
-        mix(shape[copy], field), return_index=True, return_inverse=True, return_counts=True
-    )
+    key = mix(shape[copy], field)
+    first, row = distinct_keys(key)
+    copies = np.bincount(row, minlength=len(first)) * layout.leads
     table = {
-        "key": key,
+        "key": key[first],
         "shape": shape[copy[first]],
-        "copies": copies.astype(np.int32) if layout.leads else np.zeros(len(key), np.int32),
+        "copies": copies.astype(np.int32),
         "name": names.compact(holdings.name.take(first)),
         "record": names.compact(holdings.record.take(first)),
         "piece": holdings.piece[first],
@@ -73,44 +85,56 @@ def _list_shapes(holdings: Holdings, layout: Layout) -> tuple[pa.Table, np.ndarr
         "table": holdings.table[first],
         "is_typed": holdings.is_typed[first],
     }
-    return pa.table(table), row.astype(np.int32)
+    return pa.table(table), row
 
 
-def _join_blocks(parts: list[pa.Table]) -> tuple[list[np.ndarray], _ColumnData, pa.Table]:
-    """Gives the datum of each block's rows and of the joined columns, and the table of data."""
-
+def _merge_shapes(parts: list[pa.Table]) -> _Merged:
     def stacked(column: str) -> np.ndarray:
         return np.concatenate([part[column].to_numpy() for part in parts])
 
     def in_order(column: str) -> pa.DictionaryArray:
         return names.in_name_order(names.concatenate([contiguous(part[column]) for part in parts]))
 
-    _, first, row = np.unique(stacked("key"), return_index=True, return_inverse=True)
+    first, row = distinct_keys(stacked("key"))
     name, record = in_order("name").take(first), in_order("record").take(first)
-    column, table = stacked("column")[first], stacked("table")[first]
+    column, column_hash = _numbered_or_none(stacked("column")[first])
     shapes = Shapes(
         shape=numbered(stacked("shape")[first]),
-        copies=np.bincount(row, stacked("copies")),
+        copies=np.bincount(row, stacked("copies")).astype(np.int32),
         name=codes_of(name),
         record=codes_of(record),
         piece=numbered(stacked("piece")[first]),
-        column=np.where(column == NONE, -1, numbered(column)),
-        table=np.where(table == NONE, -1, numbered(table)),
+        column=column,
+        table=_numbered_or_none(stacked("table")[first])[0],
         is_typed=stacked("is_typed")[first],
         is_bare=names.is_blank(record),
         is_filler=is_filler(name.dictionary)[codes_of(name)],
     )
-    joins = join_copies(shapes)
-    datum = joins.datum.astype(np.int32)
-    joined, at = np.unique(column, return_index=True)
+    rows = np.split(row, np.cumsum([len(part) for part in parts])[:-1])
+    return _Merged(shapes, name.dictionary, record.dictionary, column_hash, rows)
+
+
+def _numbered_or_none(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each hash's number, or -1 for NONE; and each number's hash."""
+    is_set, number = hashes != NONE, np.full(len(hashes), -1, np.int32)
+    distinct, number[is_set] = np.unique(hashes[is_set], return_inverse=True)
+    return number, distinct
+
+
+def _join_shapes(merged: _Merged) -> tuple[list[np.ndarray], _ColumnData, pa.Table]:
+    """Gives the datum of each block's rows and of the joined columns, and the table of data."""
+    shapes = merged.shapes
+    datum, concept, example = join_copies(shapes)
+    joined = np.flatnonzero(shapes.is_joined)
+    first_of_column = joined[distinct_keys(shapes.column[joined])[0]]
     data = {
-        "concept": joins.concept,
-        "name": name.take(joins.example).dictionary_decode(),
-        "record": record.take(joins.example).dictionary_decode(),
-        "is_filler": shapes.is_filler[joins.example],
+        "concept": concept,
+        "name": merged.names.take(shapes.name[example]),
+        "record": merged.records.take(shapes.record[example]),
+        "is_filler": shapes.is_filler[example],
     }
-    by_block = np.split(datum[row], np.cumsum([len(part) for part in parts])[:-1])
-    return by_block, _ColumnData(joined, datum[at]), pa.table(data)
+    of_columns = _ColumnData(merged.column_hash, datum[first_of_column])
+    return [datum[rows] for rows in merged.rows], of_columns, pa.table(data)
 
 
 def _data_of_columns(

@@ -7,7 +7,26 @@ from scipy.sparse.csgraph import connected_components
 
 def numbered(keys: np.ndarray) -> np.ndarray:
     """Each key's place among the distinct keys, in order."""
-    return np.unique(keys, return_inverse=True)[1]
+    if len(keys) and keys.min() >= 0 and keys.max() < 4 * len(keys):  # so they need no sorting
+        is_present = np.zeros(keys.max() + 1, bool)
+        is_present[keys] = True
+        return (np.cumsum(is_present, dtype=np.int32) - 1)[keys]
+    return distinct_keys(keys)[1]
+
+
+def distinct_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The position of the first of each distinct key, in order, and each key's place among them.
+
+    `np.unique` would take twice the memory.
+    """
+    order = np.argsort(keys)
+    in_order = keys[order]
+    is_new = np.ones(len(keys), bool)
+    is_new[1:] = in_order[1:] != in_order[:-1]
+    del in_order
+    place = np.empty(len(keys), np.int32)
+    place[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return np.minimum.reduceat(order, np.flatnonzero(is_new)), place
 
 
 def count_of(numbers: np.ndarray) -> int:
@@ -23,8 +42,15 @@ def totals(row: np.ndarray, column: np.ndarray, weight: np.ndarray) -> sp.coo_ar
 
 def heaviest(group: np.ndarray, weight: np.ndarray, rank: np.ndarray) -> np.ndarray:
     """The position of the heaviest item in each group that has any. The lowest rank wins a tie."""
-    order = np.lexsort([rank, -weight, group])
-    return order[np.diff(group[order], prepend=-1) != 0]
+    most = np.full(count_of(group), -np.inf)
+    np.maximum.at(most, group, weight.astype(float, copy=False))
+    tied = np.flatnonzero(weight == most[group])
+    lowest = np.full(len(most), rank.max(initial=0))
+    np.minimum.at(lowest, group[tied], rank[tied])
+    tied = tied[rank[tied] == lowest[group[tied]]]
+    first = np.full(len(most), len(group))
+    np.minimum.at(first, group[tied], tied)
+    return first[first < len(group)]
 
 
 def majority(
@@ -33,7 +59,7 @@ def majority(
     """For each of at least so many groups, its heaviest choice, or -1. The lowest wins a tie."""
     votes = totals(group, choice, weight)
     won = heaviest(votes.row, votes.data, votes.col)
-    chosen = np.full(max(groups, count_of(group)), -1)
+    chosen = np.full(max(groups, count_of(group)), -1, np.int32)
     chosen[votes.row[won]] = votes.col[won]
     return chosen
 
@@ -47,4 +73,4 @@ def linked(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def heaviest_first(group: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The same groups, numbered by falling weight."""
     order = np.argsort(-np.bincount(group, weight), kind="stable")
-    return np.argsort(order)[group]
+    return np.argsort(order).astype(np.int32)[group]

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 
 from factorscore.insight.aggregates.groups import (
     count_of,
+    distinct_keys,
     heaviest,
     heaviest_first,
     linked,
@@ -20,6 +21,7 @@ from factorscore.insight.aggregates.groups import (
     totals,
 )
 from factorscore.kernels.hashing import mix, salt
+from factorscore.runtime.sizes import Sized
 
 MOST_PASSES = 12
 STRAY = 0.2  # of a shape's fields may be shared, and the rest still count as a record of their own
@@ -33,7 +35,7 @@ MANY_COPIES = 8  # among so many true copies, few names would occur just once
 
 
 @dataclass(frozen=True)
-class Shapes:
+class Shapes(Sized):
     """A row for each field of each shape. Names are numbers, in name order."""
 
     shape: np.ndarray
@@ -67,7 +69,7 @@ def join_copies(shapes: Shapes) -> Joins:
     concept = _settle_columns(shapes, _settle_bare_names(shapes, concept, name))
     concept = _join_by_table(shapes, concept, name)
     inside = np.flatnonzero(_is_concept(shapes, concept, name)[concept])
-    datum = np.full(len(concept), -1)
+    datum = np.full(len(concept), -1, np.int32)
     datum[inside] = numbered(concept[inside].astype(np.int64) * count_of(name) + name[inside])
     usual = shapes.copies[inside] * (shapes.name == name)[inside]
     example = inside[heaviest(datum[inside], usual, shapes.record[inside])]
@@ -231,9 +233,10 @@ def _join_by_table(shapes: Shapes, group: np.ndarray, name: np.ndarray) -> np.nd
     of its record, although a program declares those of all its tables together.
     """
     bound = shapes.table >= 0
-    datum = numbered(group.astype(np.int64) * count_of(name) + name)
+    if not bound.any():
+        return numbered(group)
+    first, datum = distinct_keys(group.astype(np.int64) * count_of(name) + name)
     table = majority(datum[bound], shapes.table[bound], shapes.copies[bound], count_of(datum))
-    first = np.unique(datum, return_index=True)[1]
     of_datum, is_bound = group[first], table >= 0
     size, hosts = np.bincount(of_datum, ~shapes.is_filler[first]), np.bincount(of_datum, is_bound)
     is_hosted = hosts >= np.minimum(size / 2, LEAST_HOSTS)
@@ -250,7 +253,7 @@ def _is_concept(shapes: Shapes, group: np.ndarray, name: np.ndarray) -> np.ndarr
     has = totals(group, name, copies)
     names = np.bincount(has.row, minlength=count)
     in_shape = group.astype(np.int64) * len(shapes.shape) + shapes.shape[named]
-    first = np.unique(in_shape, return_index=True)[1]
+    first = distinct_keys(in_shape)[0]
     all_copies = np.bincount(group[first], copies[first], count)
     uses = np.bincount(group, copies, count)
     is_classed = 2 * np.bincount(group, copies * shapes.is_joined[named], count) >= uses
