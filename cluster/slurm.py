@@ -12,6 +12,8 @@ from distributed import Client
 import factorscore as fs
 
 JOBS = 4
+# Workers reuse the memory of small arrays. See docs/clusters.md.
+ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=4194304 MALLOC_TRIM_THRESHOLD_=134217728"
 
 
 def make_cluster(**options: Any) -> SLURMCluster:
@@ -22,6 +24,7 @@ def make_cluster(**options: Any) -> SLURMCluster:
         memory="32GB",
         walltime="01:00:00",
         local_directory="$TMPDIR",
+        job_script_prologue=[f"export {ALLOCATOR}"],
         **options,
     )
 

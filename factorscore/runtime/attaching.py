@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ from factorscore.runtime.workers import FIXED_SIZE
 
 CONNECT_SECONDS = 5
 LOOPBACK = "127.0.0.1"
+# Under Dask's own setting, glibc asks the kernel anew for every array: a third of a fit's time.
+ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 @contextmanager
@@ -59,6 +62,8 @@ def address_in_file(path: str, seconds: float) -> str:
 @contextmanager
 def local_workers(workers: int, memory_limit: str | None) -> Iterator[Client]:
     """Worker processes that share this machine's cores and spill to disk, all on loopback."""
+    for name, value in ALLOCATOR.items():
+        os.environ.setdefault(name, value)  # which workers inherit, and Dask leaves alone
     cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=max(1, CPU_COUNT // workers),
