@@ -12,7 +12,7 @@ from factorscore.cli.main import build_parsers
 
 NOTICE = "`python docs/make_reference.py` writes it from the code."
 # These take or give the package's own types, and serve its other layers.
-INTERNAL = {"blocks", "class_members", "side_table", "from_dict", "model_can"}
+INTERNAL = {"blocks", "census", "class_members", "side_table", "from_dict", "model_can"}
 
 
 def commands_page() -> Iterator[str]:

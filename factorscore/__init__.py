@@ -7,6 +7,7 @@ from factorscore.results.displayable import Displayable, Form
 from factorscore.version import VERSION
 
 if TYPE_CHECKING:
+    from factorscore.api.estimating import estimate
     from factorscore.api.exploring import export, show
     from factorscore.api.extracting import extract, read_corpus
     from factorscore.api.factors import score_factors
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from factorscore.insight.profiles.profile import Profile
     from factorscore.insight.related import related
     from factorscore.monitoring.comparison import Comparison, compare
+    from factorscore.results.estimate import Estimate
     from factorscore.results.result import Result
     from factorscore.results.round import Round
     from factorscore.results.sweep import Sweep
@@ -32,6 +34,7 @@ __all__ = [
     "NMF",
     "Comparison",
     "Corpus",
+    "Estimate",
     "Extraction",
     "GateError",
     "InputError",
@@ -42,6 +45,7 @@ __all__ = [
     "RunError",
     "Sweep",
     "compare",
+    "estimate",
     "export",
     "extract",
     "generate",
@@ -60,6 +64,7 @@ __all__ = [
 _MODULES = {
     "Comparison": "monitoring.comparison",
     "Corpus": "corpus.corpus",
+    "Estimate": "results.estimate",
     "Extraction": "cobol.summary",
     "GateError": "errors",
     "InputError": "errors",
@@ -71,6 +76,7 @@ _MODULES = {
     "RunError": "errors",
     "Sweep": "results.sweep",
     "compare": "monitoring.comparison",
+    "estimate": "api.estimating",
     "export": "api.exploring",
     "extract": "api.extracting",
     "generate": "datasets.writing",

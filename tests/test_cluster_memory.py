@@ -9,7 +9,7 @@ from support import TestCluster, run_command, start_command, wait_until
 
 import factorscore as fs
 from factorscore.models.base import Model
-from factorscore.pipeline import fitting
+from factorscore.pipeline import fitting, memory
 from factorscore.runtime.choice import runtime_for
 from factorscore.runtime.memory import memory_limit
 from factorscore.runtime.progress import Progress
@@ -92,7 +92,7 @@ def test_the_guards_honour_a_limit_on_this_process(estate):
 
 def test_an_adaptive_cluster_grows_until_a_fit_has_room(estate, local_scores, monkeypatch):
     # Workers in this process start at once. Their limit is far above what the process takes.
-    monkeypatch.setattr(fitting, "USABLE_MEMORY", 1)
+    monkeypatch.setattr(memory, "USABLE_MEMORY", 1)
     monkeypatch.setattr(Model, "bytes_per_fit", lambda *_: 25 * WORKER_MEMORY // 10)
     with in_this_process(n_workers=0, memory_limit=WORKER_MEMORY) as cluster:
         cluster.adapt(minimum=0, maximum=3, interval="100ms")

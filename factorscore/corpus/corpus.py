@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from factorscore.corpus.blocks import Blocks, Counts, Labels, Layout
 from factorscore.corpus.building import build_blocks
+from factorscore.corpus.census import Census, take_census
 from factorscore.corpus.lookup import Exclusion
 from factorscore.corpus.source import OpenTables, Source, describe, rereadable
 from factorscore.corpus.tables.matrices import ParagraphNames, is_matrix, usage_of_matrix
@@ -187,7 +188,7 @@ class Corpus:
             "block_entries": self._block_entries,
         }
 
-    # The next three take or give parts of a runtime's graphs. They serve the pipeline, not users.
+    # The next four take or give parts of a runtime's graphs. They serve the pipeline, not users.
 
     def blocks(self, runtime: Runtime, keep: bool = False) -> Blocks:
         """The blocks that rounds work on, held by this runtime."""
@@ -207,6 +208,15 @@ class Corpus:
             runtime.spare(blocks.nodes())
             self._kept, self._kept_by = blocks, runtime.client
         return blocks
+
+    def census(self, runtime: Runtime) -> Census:
+        """Its size and its blocks, without building them."""
+        tables = self._source.open()
+        runtime.check_visible(tables.files)
+        step = runtime.progress.start("Counting")
+        census = take_census(runtime, tables, self._block_entries)
+        step.finish()
+        return census
 
     def class_members(self, runtime: Runtime) -> Iterator[pa.Table]:
         """The classes table, clean, a part at a time."""

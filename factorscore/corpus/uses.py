@@ -19,6 +19,7 @@ from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, by_block, call, each, tree
 from factorscore.runtime.sizes import Sized
 
+NO_USES = "The usage table has no uses. It needs rows of program, paragraph and field."
 BYTES_PER_ROW = 250  # of a worker's memory limit, at the peak of building a block
 
 
@@ -40,12 +41,10 @@ def gather_blocks(
 
     Repeated rows must not move a cut, and show only once they are together. So we plan twice.
     """
-    tables, sizes = runtime.keep_all(tables, each(_count_rows, tables))
+    tables, sizes = runtime.keep_all(tables, each(count_rows, tables))
     survey = runtime.total(each(_survey_columns, tables))
     if not survey.rows:
-        raise InputError(
-            "The usage table has no uses. It needs rows of program, paragraph and field."
-        )
+        raise InputError(NO_USES)
     plan = runtime.fetch(call(make_plan, tree(add_sizes, sizes, "count-rows-sum"), block_entries))
     _check_memory(runtime, survey.rows / plan.blocks, plan.blocks)
     uses = _regroup(runtime, tables, sizes, plan, survey.columns)
@@ -100,7 +99,7 @@ def _program_sizes(program: pa.DictionaryArray, weights: np.ndarray | None) -> p
     return add_sizes([table.filter(uses > 0)])
 
 
-def _count_rows(table: pa.Table) -> pa.Table:
+def count_rows(table: pa.Table) -> pa.Table:
     return _program_sizes(contiguous(table["program"]), None)
 
 

@@ -1,4 +1,4 @@
-"""Drawing a result, a sweep, a comparison or a profile, whichever it is."""
+"""Drawing a result, an estimate, a sweep, a comparison or a profile, whichever it is."""
 
 import io
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from rich.console import Console, RenderableType
 
 from factorscore.display.changes import draw_comparison
+from factorscore.display.estimates import draw_estimate
 from factorscore.display.profiles import draw_profile
 from factorscore.display.summary import draw_result
 from factorscore.display.sweeps import draw_sweep
@@ -13,6 +14,7 @@ from factorscore.display.terminal import PLAIN_WIDTH, print_parts
 from factorscore.insight.profiles.profile import Profile
 from factorscore.monitoring.comparison import Comparison
 from factorscore.results.displayable import Form
+from factorscore.results.estimate import Estimate
 from factorscore.results.result import Result
 from factorscore.results.sweep import Sweep
 
@@ -23,6 +25,8 @@ def draw(thing: object) -> Iterator[RenderableType]:
     match thing:
         case Result():
             return draw_result(thing)
+        case Estimate():
+            return draw_estimate(thing)
         case Sweep():
             return draw_sweep(thing)
         case Comparison():

@@ -13,6 +13,7 @@ from factorscore.models.base import Model
 from factorscore.models.fits import Fit
 from factorscore.models.round_matrix import RoundMatrix
 from factorscore.models.views import View
+from factorscore.pipeline.memory import FitNeed
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.chains import Outcome, run_stages
 from factorscore.runtime.graph import PerBlock
@@ -21,9 +22,6 @@ from factorscore.runtime.stages import Fork, StageFrom
 from factorscore.scores.fitted import PendingFit
 
 T = TypeVar("T")
-
-# Dask spills at 60% of a worker's memory and pauses at 80%, and the corpus wants some too.
-USABLE_MEMORY = 0.5
 
 
 class Checkpoints:
@@ -95,29 +93,24 @@ class Fitter:
             earlier = futures[-lanes] if len(futures) >= lanes else None
             futures.append(self.runtime.in_background(_after, earlier, job, batch))
             pending += [_item(futures[-1], index) for index in range(len(batch))]
+        if self._is_split and len(futures) > 1:
+            futures[-1].result()  # memory is short, and scoring would push the later fits to disk
         return pending
 
     def _fits_at_once(self, k: int) -> int:
-        """Fits of many blocks share each task's memory. Those of one block have a task each."""
-        runtime, shape = self.runtime, self.matrix.shape
-        size = self.model.bytes_per_fit(shape.rank_limit(k), shape) / USABLE_MEMORY
-        most_tasks = len(self.matrix.blocks) if self._is_split else 1
-        runtime.make_room(size, most_tasks)
-        tasks = min(most_tasks, runtime.slots())
-        need = size / tasks
-        for fits in range(len(self.matrix.views), 0, -1):
-            if self._is_split:
-                room = runtime.memory_for_each(tasks) / fits
-            else:
-                room = runtime.memory_for_each(fits)
-            if need <= room:
-                return fits
+        runtime, matrix = self.runtime, self.matrix
+        need = FitNeed.of(self.model, k, matrix.shape, len(matrix.blocks))
+        runtime.make_room(need.allowance, need.most_tasks)
+        if fits := need.at_once(runtime, len(matrix.views)):
+            return fits
+        tasks = need.tasks(runtime)
+        wanted, room = int(need.allowance / tasks), int(runtime.memory_for_each(tasks))
         mend = "use a built-in model"
         if self.model.is_distributed:
             mend = "split it with more workers or a lower `block_entries`"
         raise InputError(
-            f"A fit at threshold {self.matrix.threshold} needs about {format_bytes(int(need))} "
-            f"of memory for each task, and there is {format_bytes(int(room))}. "
+            f"A fit at threshold {self.matrix.threshold} needs about {format_bytes(wanted)} "
+            f"of memory for each task, and there is {format_bytes(room)}. "
             f"Add memory, {mend}, lower `k`, or raise `min_occurrences`."
         )
 

@@ -33,6 +33,7 @@ class Options(
     k: list["K"]
     overall: bool
     show: int
+    dry_run: bool
 
 
 def add_options(parser: Parser) -> None:
@@ -63,6 +64,7 @@ def add_options(parser: Parser) -> None:
         "DIR",
         "store the result and its report in this folder or URL; a run that was cut short resumes",
     )
+    section.switch("--dry-run", "only count the corpus, and say what memory and cluster it needs")
     section.switch("--json", "print the scorecard as JSON, and nothing else")
     section.add(
         "--show", "N", "how many factors to print for each round (default: 8)", type=whole_number
@@ -100,7 +102,25 @@ def run(options: Options) -> int:
         overall=options.get("overall", False),
         **given(options, shared.ModelOptions),
     )
-    return score_corpus(open_corpus(options), settings, options)
+    corpus = open_corpus(options)
+    if options.get("dry_run"):
+        return _dry_run(corpus, settings, options)
+    return score_corpus(corpus, settings, options)
+
+
+def _dry_run(corpus: "Corpus", settings: "Settings", options: Options) -> int:
+    from factorscore.cli.opening import open_runtime
+    from factorscore.cli.output import print_drawn, print_json
+    from factorscore.display.estimates import draw_estimate
+    from factorscore.pipeline.estimating import estimate_run
+
+    with open_runtime(options) as runtime:
+        estimate = estimate_run(runtime, corpus, settings)
+    if options.get("json"):
+        print_json(estimate.to_dict())
+    else:
+        print_drawn(draw_estimate(estimate))
+    return DONE
 
 
 def score_corpus(corpus: "Corpus", settings: "Settings", options: Options) -> int:

@@ -22,4 +22,4 @@ class AllFactors(Model):
         return Start(view, self.max_iter, shape.shared_columns)
 
     def bytes_per_fit(self, k: int, shape: Shape) -> float:
-        return 60 * shape.entries
+        return 30 * shape.entries
