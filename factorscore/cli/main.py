@@ -14,7 +14,6 @@ from typing import NoReturn
 from factorscore.cli.commands import COMMANDS
 from factorscore.cli.config import with_configs
 from factorscore.cli.imports import start_importing
-from factorscore.cli.memory import return_freed_memory
 from factorscore.cli.parser import Parser
 from factorscore.cli.process import Process, Stopped
 from factorscore.cli.spelling import as_flags
@@ -27,7 +26,6 @@ from factorscore.version import VERSION
 
 def main() -> NoReturn:
     process = Process()
-    return_freed_memory()
     start_importing()
     # Libraries log tracebacks, and URLs with credentials. We say what went wrong ourselves.
     logging.disable()

@@ -8,6 +8,7 @@ import dask
 
 from factorscore.api.extracting import read_corpus
 from factorscore.cli.imports import finish_importing
+from factorscore.cli.memory import return_freed_memory
 from factorscore.cli.options import ClusterOptions, InputOptions, ReadingOptions, given
 from factorscore.cli.progress import progress_on_stderr
 from factorscore.cli.sources import extraction_options, refuse_source_options, summary_lines
@@ -92,6 +93,7 @@ def _connect(options: ClusterOptions) -> AbstractContextManager["Client | None"]
         return nullcontext()
     from factorscore.runtime import attaching  # a run on threads need not import distributed
 
+    return_freed_memory()
     if "workers" in options:
         return attaching.local_workers(options["workers"], options.get("memory_limit"))
     if "scheduler_file" in options:

@@ -1,19 +1,48 @@
-"""How much memory this process may use.
+"""How much memory this process may use, and giving back what it has freed."""
 
-distributed has such a function, but it is slow to import, and misses the nested control groups
-that SLURM and systemd make.
-"""
-
+import ctypes
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 import psutil
+import pyarrow as pa
+
+SLACK, LEAST_SLACK = 0.15, 16 << 20  # freed memory that may stay, as a share and in bytes
+
+
+class Trimmer:
+    """Gives freed memory back to the system, and changes no setting of the allocators.
+
+    Memory that is given back is slow to get again, so it does so only near the highest use so far.
+    """
+
+    def __init__(self) -> None:
+        self._process = psutil.Process()
+        self._libc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+        self._ceiling = self._with_slack()
+
+    def trim_if_high(self) -> None:
+        """Call it on the thread that freed the memory, since Arrow keeps some for each."""
+        if self._process.memory_info().rss > self._ceiling:
+            pa.default_memory_pool().release_unused()
+            if self._libc:
+                self._libc.malloc_trim(0)
+            self._ceiling = max(self._ceiling, self._with_slack())
+
+    def _with_slack(self) -> float:
+        used = self._process.memory_info().rss
+        return used + max(SLACK * used, LEAST_SLACK)
 
 
 def memory_limit(root: Path = Path("/")) -> int:
-    """The least of the machine's memory and the limits of this process's container or job."""
+    """The least of the machine's memory and the limits of this process's container or job.
+
+    distributed has such a function, but it is slow to import, and misses the nested control groups
+    that SLURM and systemd make.
+    """
     limits = [psutil.virtual_memory().total]
     for file in _limit_files(root):
         with suppress(OSError, ValueError):  # absent, or "max"

@@ -1,7 +1,7 @@
 """Running on Dask's threaded scheduler, which opens no socket."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import dask.threaded
@@ -10,8 +10,23 @@ from dask.task_spec import DataNode
 
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, ancestry, collection_tasks
-from factorscore.runtime.memory import memory_limit
+from factorscore.runtime.memory import Trimmer, memory_limit
 from factorscore.runtime.progress import Progress
+
+
+class _Pool(ThreadPoolExecutor):
+    """Each thread's heap would keep all that it once held: a quarter more at the peak."""
+
+    def __init__(self, threads: int) -> None:
+        super().__init__(threads, "factorscore")
+        self._trimmer = Trimmer()
+
+    def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
+        def run() -> Any:
+            self._trimmer.trim_if_high()
+            return task(*args, **kwargs)
+
+        return super().submit(run)
 
 
 class Threads(Runtime):
@@ -26,7 +41,7 @@ class Threads(Runtime):
         super().__init__(progress)
         self._threads = threads or dask.config.get("num_workers", None) or CPU_COUNT
         self._memory = memory or memory_limit()
-        self._pool = ThreadPoolExecutor(self._threads, "factorscore")
+        self._pool = _Pool(self._threads)
 
     def slots(self) -> int:
         return self._threads
