@@ -71,7 +71,7 @@ def cluster(workers: int, memory: str = "8GB") -> Iterator[Any]:
             )
         try:
             with Client(scheduler_file=str(file), set_as_default=False) as client:
-                client.wait_for_workers(workers, timeout=60)
+                client.wait_for_workers(workers, timeout=60 + 20 * workers)
                 _warm_up(client.scheduler.address, Path(folder, "bank"))
                 yield client
         finally:

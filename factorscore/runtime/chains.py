@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.blas import one_blas_thread
 from factorscore.runtime.graph import Node, PerBlock, call
-from factorscore.runtime.groups import Front
+from factorscore.runtime.groups import Front, News
 from factorscore.runtime.sizes import Sized
-from factorscore.runtime.stages import Done, Link, Stage, StageFrom, State
+from factorscore.runtime.stages import Done, Link, Stage, StageFrom, State, status_of
 
 TASK_SECONDS = 0.5  # a running task cannot be cancelled
 
@@ -78,24 +78,20 @@ def _fit_to_end(position: _Position) -> object:
 
 
 def _position_status(position: _Position) -> Done | str:
-    return _fit_status(position.link)
-
-
-def _fit_status(link: Link) -> Done | str:
-    return link if isinstance(link, Done) else link.status()
+    return status_of(position.link)
 
 
 def _run_on_blocks(runtime: Runtime, first: Stage, start: PerBlock, report: Report) -> Outcome:
     front = Front.starting(first, start, runtime.slots())
-    statuses: deque[Node[Done | str]] = deque()  # of the graphs that are under way
+    awaited: deque[Node[News]] = deque()  # of the graphs that are under way
     while True:
-        while len(statuses) < runtime.trips_at_once:
+        while len(awaited) < runtime.trips_at_once:
             for _ in range(runtime.steps_per_trip):
                 front = front.after_a_stage()
-            status = call(_fit_status, front.link, placement=front.merge_placement)
-            front, status = front.kept(runtime, status)
-            statuses.append(status)
-        latest = runtime.fetch(statuses.popleft())
-        if isinstance(latest, Done):
-            return Outcome(latest.summary, front.states())
-        report(latest)
+            front, news = front.kept(runtime)
+            awaited.append(news)
+        latest = runtime.fetch(awaited.popleft())
+        if isinstance(latest.status, Done):
+            return Outcome(latest.status.summary, front.states())
+        report(latest.status)
+        front = front.suited_to(latest)

@@ -11,14 +11,24 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import NamedTuple
 
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.blas import one_blas_thread
 from factorscore.runtime.graph import FAN_IN, Node, PerBlock, call, tree
 from factorscore.runtime.pools import Inbox, Outbox, Parcel, Reply, sum_shard
-from factorscore.runtime.sizes import Sized
-from factorscore.runtime.stages import Link, Stage, advance_if_active, work_if_active
+from factorscore.runtime.sizes import Sized, size_of
+from factorscore.runtime.stages import (
+    Done,
+    Link,
+    Stage,
+    advance_if_active,
+    status_of,
+    work_if_active,
+)
 from factorscore.runtime.sums import Subtotals, add_all, join_subtotals
+
+BYTES_WORTH_TWO_TASKS = 100_000  # a shard adds these up while the scheduler handles two tasks
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,14 @@ class _Group(Sized):
     states: list[object]
     messages: Subtotals
     parcels: list[Parcel]  # for each shard
+    most_sent: int  # bytes of parcels, in any stage so far
+
+
+class News(NamedTuple):
+    """What the client hears of a chain after each graph."""
+
+    status: Done | str
+    most_sent: int  # by the first group
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,7 @@ class Front:
     groups: Sequence[Node[_Group]]
     shards: Sequence[Node[list[Reply]]]
     merge_placement: float | None
+    shard_count: int  # for the stages to come
 
     @classmethod
     def starting(cls, first: Stage, start: PerBlock, threads: int) -> "Front":
@@ -49,12 +68,19 @@ class Front:
         for run in runs:
             states = [start[block] for block in run]
             groups.append(call(_group_blocks, run[0], states, placement=run[0] / blocks))
-        return cls(first, runs, groups, [], first.merge_placement())
+        return cls(first, runs, groups, [], first.merge_placement(), math.ceil(len(runs) ** 0.5))
+
+    def suited_to(self, news: News) -> "Front":
+        """With as many shards as suits the size of the pools.
+
+        More shards each add up less, in parallel. But each costs the scheduler two tasks for every
+        group, one after another. The sum of the two times is least at this square root.
+        """
+        best = round(math.sqrt(news.most_sent / BYTES_WORTH_TWO_TASKS))
+        return replace(self, shard_count=min(max(best, 2), len(self.groups)))
 
     def after_a_stage(self) -> "Front":
-        # Each group and shard exchange two tasks, so there are fewer shards than groups.
-        count = math.ceil(math.sqrt(len(self.groups)))
-        groups = []
+        count, groups = self.shard_count, []
         for number, group in enumerate(self.groups):
             replies = [shard.part(number) for shard in self.shards]
             groups.append(
@@ -67,13 +93,15 @@ class Front:
         link = call(_fit_merge, self.link, _messages(groups), placement=self.merge_placement)
         return replace(self, link=link, groups=groups, shards=shards)
 
-    def kept(self, runtime: Runtime, status: Node) -> tuple["Front", Node]:
-        """Start the graph so far, with one more task."""
+    def kept(
+        self,
+        runtime: Runtime,
+    ) -> tuple["Front", Node[News]]:
+        """Start the graph so far."""
         assert isinstance(self.link, Node)
-        groups, shards, (link, status) = runtime.keep_all(
-            self.groups, self.shards, [self.link, status]
-        )
-        return replace(self, link=link, groups=groups, shards=shards), status
+        news = call(_fit_news, self.link, self.groups[0], placement=0)
+        groups, shards, (link, news) = runtime.keep_all(self.groups, self.shards, [self.link, news])
+        return replace(self, link=link, groups=groups, shards=shards), news
 
     def states(self) -> PerBlock:
         blocks = sum(map(len, self.runs))
@@ -89,7 +117,7 @@ def _messages(groups: Sequence[Node[_Group]]) -> list[Node[Subtotals]]:
 
 
 def _group_blocks(first_block: int, states: list[object]) -> _Group:
-    return _Group(first_block, states, {}, [])
+    return _Group(first_block, states, {}, [], most_sent=0)
 
 
 def _fit_blocks(link: Link, group: _Group, replies: list[Reply], shards: int) -> _Group:
@@ -101,7 +129,13 @@ def _fit_blocks(link: Link, group: _Group, replies: list[Reply], shards: int) ->
             next_state, message = work_if_active(link, inbox.deliver(state))
             states.append(outbox.take(block, next_state))
             messages = join_subtotals([messages, {(block, 1): message}])
-    return _Group(group.first_block, states, messages, outbox.parcels(shards))
+    parcels = outbox.parcels(shards)
+    most_sent = max(group.most_sent, size_of(parcels))
+    return _Group(group.first_block, states, messages, parcels, most_sent)
+
+
+def _fit_news(link: Link, group: _Group) -> News:
+    return News(status_of(link), group.most_sent)
 
 
 def _fit_messages(group: _Group) -> Subtotals:

@@ -55,6 +55,10 @@ StageFrom: TypeAlias = Stage[State, Any, Any]  # any stage that takes this state
 Link: TypeAlias = Stage[Any, Any, Any] | Done[Any]  # where a chain stands
 
 
+def status_of(link: Link) -> Done[Any] | str:
+    return link if isinstance(link, Done) else link.status()
+
+
 def work_if_active(link: Link, state: object) -> tuple[object, object]:
     """A chain that has ended, or a block that takes no part in it, sends nothing."""
     if isinstance(link, Done) or state is None:

@@ -7,7 +7,8 @@ removes `scores1/a`. Only calls that take one literal path are made here.
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -71,6 +72,15 @@ class Directory:
             if self._is_local and durable:
                 stream.flush()
                 os.fsync(stream.fileno())
+
+    def for_each(self, job: Callable[[str], None], names: Sequence[str], at_once: int) -> None:
+        """Each request to an object store waits for the network, so there some jobs overlap."""
+        if not self._is_object_store:
+            for name in names:
+                job(name)
+            return
+        with ThreadPoolExecutor(at_once, "factorscore-store") as threads:
+            list(threads.map(job, names))  # a failure cancels those that have not begun
 
     def make_folder(self, inner: str) -> None:
         if not self._is_object_store:  # where this would create the bucket

@@ -132,10 +132,10 @@ class Folder(Directory):
         inside = [name for name in self.files() if name.startswith(f"{run}/{part}")]
         ours = set(inside) - set(self._foreign(inside))
         # Without its scorecard, no part of a run can pass for the whole.
-        order = {f"{run}/{SCORECARD}": 0, f"{run}/{STARTED}": 2}
+        first, last = {f"{run}/{SCORECARD}"}, {f"{run}/{STARTED}"}
         with suppress(OSError):  # another run may be at it too, and the next will try again
-            for name in sorted(ours, key=lambda name: order.get(name, 1)):
-                self.remove(name)
+            for names in (ours & first, ours - first - last, ours & last):
+                self.for_each(self.remove, sorted(names), at_once=8)
         self.remove_if_empty(f"{run}/fits")
         self.remove_if_empty(run)
 

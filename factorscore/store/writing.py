@@ -123,11 +123,14 @@ class RunFolder:
             folder.remove_run(run)
 
     def _write_tables(self, result: Result, names: list[str]) -> None:
-        self.folder.replace(f"{self.run}/{STARTED}", "\n".join(names).encode())
-        for name in names:
-            self._written.append(f"{self.run}/{name}.parquet")
-            with self.folder.create(self._written[-1]) as stream:
+        def write(name: str) -> None:
+            file = f"{self.run}/{name}.parquet"
+            self._written.append(file)
+            with self.folder.create(file) as stream:
                 write_table(stream, _shares(result, name))
+
+        self.folder.replace(f"{self.run}/{STARTED}", "\n".join(names).encode())
+        self.folder.for_each(write, names, at_once=3)
 
     def _write(self, name: str, content: bytes) -> None:
         self._written.append(f"{self.run}/{name}")
