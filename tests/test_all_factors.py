@@ -126,7 +126,9 @@ def test_threads_change_nothing(scores_in_blocks):
         assert scores(fs.score(in_blocks())) == scores_in_blocks
 
 
-def test_a_worker_killed_among_the_waves_changes_nothing(scores_in_blocks, tmp_path):
+def test_a_worker_killed_among_the_waves_changes_nothing(scores_in_blocks, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "ENTRIES_FOR_TWO_LANES", 0)  # as in a large run
+
     class DieLate(WorkerPlugin):
         def setup(self, worker):
             self.tasks_left = 20 if worker.name == "w1" else np.inf

@@ -23,6 +23,8 @@ from factorscore.scores.fitted import PendingFit
 
 T = TypeVar("T")
 
+ENTRIES_FOR_TWO_LANES = 250_000  # for each worker thread
+
 
 class Checkpoints:
     """Where finished fits are kept for a rerun. This one keeps none."""
@@ -85,7 +87,8 @@ class Fitter:
     ) -> list[Callable[[], T]]:
         """On many blocks, views share tasks and batches take turns. On one, each view is a job."""
         most = self._fits_at_once(k)
-        size, lanes = (most, 1) if self._is_split else (1, most)
+        lanes = self._lanes(most)
+        size = most // lanes
         futures: list[Future[list[T]]] = []
         pending = []
         for first in range(0, len(views), size):
@@ -93,9 +96,20 @@ class Fitter:
             earlier = futures[-lanes] if len(futures) >= lanes else None
             futures.append(self.runtime.in_background(_after, earlier, job, batch))
             pending += [_item(futures[-1], index) for index in range(len(batch))]
-        if self._is_split and len(futures) > 1:
+        if self._is_split and len(futures) > lanes:
             futures[-1].result()  # memory is short, and scoring would push the later fits to disk
         return pending
+
+    def _lanes(self, fits: int) -> int:
+        """How many batches run side by side.
+
+        With two, a worker computes one while the other's sums travel. That doubles the tasks, so it
+        pays only if each has enough to do.
+        """
+        if not self._is_split:
+            return fits
+        is_large = self.matrix.shape.entries >= ENTRIES_FOR_TWO_LANES * self.runtime.slots()
+        return 2 if self.runtime.client and is_large and fits % 2 == 0 else 1
 
     def _fits_at_once(self, k: int) -> int:
         runtime, matrix = self.runtime, self.matrix

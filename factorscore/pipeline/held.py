@@ -12,7 +12,7 @@ from factorscore.results.tables import TableParts
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, call, each
 
-PIECE_BYTES = 12_000_000
+PIECE_BYTES, PIECES_AT_ONCE = 8_000_000, 4
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,29 @@ def by_blocks(
 
 
 def _pieces(runtime: Runtime, parts: Sequence[Node[pa.Table]]) -> Iterator[pa.Table]:
-    """The workers make the next part while the client takes this one's pieces."""
-    upcoming = _start(runtime, parts[0])
-    for number in range(len(parts)):
-        part, first = upcoming
-        piece, count = runtime.fetch(first)
-        if number + 1 < len(parts):
-            upcoming = _start(runtime, parts[number + 1])
-        yield piece
-        rest = [call(_piece, part, at, placement=part.placement) for at in range(1, count)]
-        for piece, _ in runtime.stream(rest):
+    """The workers make the next parts while the client takes these ones' pieces.
+
+    Each fetch waits for the network, so it brings several pieces. But neighbouring parts lie on one
+    worker if there are many, and then come one at a time to spare its memory.
+    """
+    at_once = min(max(PIECES_AT_ONCE * runtime.slots() // len(parts), 1), PIECES_AT_ONCE)
+    upcoming = _start(runtime, parts[:at_once])
+    for stop in range(at_once, len(parts) + at_once, at_once):
+        kept, firsts = upcoming
+        fetched = runtime.fetch_all(firsts)
+        upcoming = _start(runtime, parts[stop : stop + at_once])
+        for part in kept:
+            piece, count = fetched.pop(0)
             yield piece
+            rest = [call(_piece, part, at, placement=part.placement) for at in range(1, count)]
+            for piece, _ in runtime.stream(rest):
+                yield piece
 
 
-def _start(runtime: Runtime, part: Node[pa.Table]) -> list[Node]:
-    """The part and its first piece, both kept."""
-    return runtime.keep([part, call(_piece, part, 0, placement=part.placement)])
+def _start(runtime: Runtime, parts: Sequence[Node[pa.Table]]) -> list[PerBlock]:
+    """The parts and their first pieces, all kept."""
+    firsts = [call(_piece, part, 0, placement=part.placement) for part in parts]
+    return runtime.keep_all(parts, firsts)
 
 
 def _piece(table: pa.Table, number: int) -> tuple[pa.Table, int]:

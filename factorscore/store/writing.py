@@ -130,7 +130,7 @@ class RunFolder:
                 write_table(stream, _shares(result, name))
 
         self.folder.replace(f"{self.run}/{STARTED}", "\n".join(names).encode())
-        self.folder.for_each(write, names, at_once=3)
+        self.folder.for_each(write, names, at_once=2)
 
     def _write(self, name: str, content: bytes) -> None:
         self._written.append(f"{self.run}/{name}")
