@@ -18,9 +18,10 @@ from factorscore.store.tables import RunGone, StoredTable
 
 ATTEMPTS = 5
 
-# These grow with the corpus. A comparison needs only the last.
-_UNUSED_BY_COMPARISON = (*LOADINGS, *INVENTORY, "aggregate_uses", "domain_fields")
-_LARGE = (*_UNUSED_BY_COMPARISON, "aggregate_fields")
+# These grow with the corpus.
+_OF_TOPS = ("top_fields", "top_paragraphs")
+_UNUSED_BY_COMPARISON = (*LOADINGS, *INVENTORY, *_OF_TOPS, "aggregate_uses", "domain_fields")
+_LARGE = (*_UNUSED_BY_COMPARISON, "aggregate_fields", "large_fields", "programs")
 
 
 class Stored(NamedTuple):
