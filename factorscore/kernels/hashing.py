@@ -83,18 +83,25 @@ def _fnv(offsets: np.ndarray, text: np.ndarray, out: np.ndarray) -> None:
         out[i] = code
 
 
-@kernel
 def random_rows(hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, width: int) -> np.ndarray:
     """The sum of a random vector for each hash of a group, over its scale. -1 is no group."""
     out = np.zeros((len(scale), width), np.float32)
+    _add_random_rows(hashes, group, scale, out=out)
+    return out
+
+
+@loop
+def _add_random_rows(
+    hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, out: np.ndarray
+) -> None:
+    """Each number lies in [−1, 1). One hash makes four of them."""
     for i in range(len(hashes)):
         if group[i] >= 0:
-            row, size = out[group[i]], np.float32(2.0**-31 / scale[group[i]])
-            for t in range(width):
-                row[t] += size * np.float32(
-                    np.int32(_combine(hashes[i], np.uint64(t)) >> np.uint64(32))
-                )
-    return out
+            r, size = np.uint64(group[i]), np.float32(2.0**-15 / scale[group[i]])
+            for first in range(0, out.shape[1], 4):
+                code = _combine(hashes[i], np.uint64(first))
+                for t in range(min(4, out.shape[1] - first)):
+                    out[r, np.uint64(first + t)] += size * np.int16(code >> np.uint64(16 * t))
 
 
 @kernel

@@ -10,6 +10,7 @@ from factorscore.kernels.writing import empty_rows, trimmed, with_room
 # Costs, in terms of a sparse product, each of which takes about a nanosecond.
 SPARSE_ENTRY = 5  # to find an entry's row of F, and to guess its length wrong
 DENSE_CELL = 0.1
+HALF = WIDE // 2
 
 
 def times_dense(X: Rows, Q: np.ndarray) -> np.ndarray:
@@ -56,7 +57,10 @@ def multiply(X: Rows, Q: np.ndarray, B: np.ndarray, shift: float, out: np.ndarra
         while s + WIDE <= width:
             _multiply_part(X, Q, B, shift, out, r, s, zeros(WIDE))
             s += WIDE
-        while s + NARROW <= width:
+        if s + HALF <= width:
+            _multiply_part(X, Q, B, shift, out, r, s, zeros(HALF))
+            s += HALF
+        if s + NARROW <= width:
             _multiply_part(X, Q, B, shift, out, r, s, zeros(NARROW))
             s += NARROW
         while s < width:

@@ -11,17 +11,14 @@ def signed_parts(A: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """The sums of squares, and peaks over `scale`, of each column's positive and negative part."""
     squares, peaks = np.zeros((2, A.shape[1])), np.zeros((2, A.shape[1]), np.float32)
     for r in range(len(A)):
+        shrink = np.float32(1) / scale[r]
         for side in range(2):
-            square, peak, sign, shrink = (
-                squares[side],
-                peaks[side],
-                np.float32(1 - 2 * side),
-                np.float32(1) / scale[r],
-            )
-            for t in range(len(peak)):
-                part = max(sign * A[r, t], np.float32(0))
-                square[t] += part * part
-                peak[t] = max(peak[t], part * shrink)
+            sign = np.float32(1 - 2 * side)
+            for t in range(A.shape[1]):
+                part = sign * A[r, t] if sign * A[r, t] > 0 else np.float32(0)
+                squares[side, t] += part * part
+                peak = peaks[side, t]
+                peaks[side, t] = part * shrink if part * shrink > peak else peak
     return squares, peaks
 
 
@@ -51,9 +48,10 @@ def large_parts(A: np.ndarray, gain: np.ndarray, floor: np.ndarray, scale: np.nd
         indptr[r + 1] = indptr[r] + count
     indices, data = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1], np.float32)
     for r in range(len(A)):
-        p = np.int64(indptr[r])
-        for t in range(len(gain) if indptr[r + 1] > p else 0):
-            if A[r, t] * gain[t] > floor[t] * scale[r] and p < indptr[r + 1]:
-                indices[p], data[p] = t, A[r, t] * gain[t]
-                p += 1
+        p, t = np.uint64(indptr[r]), np.uint64(0)
+        while p < indptr[r + 1] and t < len(gain):
+            value = A[r, t] * gain[t]
+            indices[p], data[p] = t, value  # written either way, to spare a branch
+            p += np.uint64(value > floor[t] * scale[r])
+            t += np.uint64(1)
     return Rows(indptr, indices, data)

@@ -12,6 +12,7 @@ class Filter(NamedTuple):
 
     edge: float
     degree: int
+    length: float = 1.0  # of the vectors that it is applied to
 
     def root(self, number: int) -> float:
         return self.edge / 2 * (1 + np.cos(np.pi * (number + 0.5) / self.degree))
@@ -20,8 +21,9 @@ class Filter(NamedTuple):
         """What to multiply the vectors by first, so that their squares stay within float32."""
         return (self.edge / 4) ** (1 - self.degree)
 
-    def eigenvalues(self, growth: np.ndarray) -> np.ndarray:
-        """Those whose vectors grow so much."""
+    def eigenvalues(self, lengths: np.ndarray) -> np.ndarray:
+        """Those whose vectors grow to these lengths."""
+        growth = lengths / self.length
         if self.degree == 1:
             return growth + self.root(0)
         angle = np.arccosh(2 * growth / self.edge + 0j) / self.degree

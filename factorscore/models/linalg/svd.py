@@ -111,11 +111,20 @@ def random_basis(
 ) -> tuple[Pooled[Basis], np.ndarray]:
     hashes = mix(mix(row_hash, goal.view.salt), salt("basis"))
     Y = random_rows(hashes, problem.rows.group, problem.rows.scale, goal.width())
-    return with_products(Basis(problem, row_hash, Y), goal)
+    if goal.centred:
+        return with_products(Basis(problem, row_hash, Y), goal)
+    return _with_shared(Basis(problem, row_hash, Y)), np.array(np.vdot(Y, Y) / goal.width(), float)
 
 
 def first_pass(goal: SvdGoal, total: np.ndarray) -> StageFrom[Pooled[Basis]]:
-    return _Pass.after(goal, first_spectrum(total, goal), Filter(edge=0.0, degree=1))
+    """`total` is YᵀY if Y must be centred. If not, it is only the mean squared length of its vectors.
+
+    Random vectors are near enough to orthogonal as they are.
+    """
+    if goal.centred:
+        return _Pass.after(goal, first_spectrum(total, goal), Filter(edge=0.0, degree=1))
+    first = Filter(edge=0.0, degree=1, length=float(np.sqrt(total)) or 1.0)
+    return _Pass(goal, passes=0, values=np.zeros(1), filter=first, root=0, rotation=None)
 
 
 def first_spectrum(total: np.ndarray, goal: SvdGoal) -> Spectrum:
