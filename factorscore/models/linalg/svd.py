@@ -117,7 +117,7 @@ def random_basis(
 
 
 def first_pass(goal: SvdGoal, total: np.ndarray) -> StageFrom[Pooled[Basis]]:
-    """`total` is YᵀY if Y must be centred. If not, it is only the mean squared length of its vectors.
+    """`total` is YᵀY if Y must be centred. If not, it is the mean of that matrix's diagonal.
 
     Random vectors are near enough to orthogonal as they are.
     """
