@@ -14,8 +14,8 @@ from factorscore.pipeline.residual import Residual
 from factorscore.pipeline.rounds import fit_rounds
 from factorscore.pipeline.settings import Settings
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import PerBlock, each, tree
-from factorscore.runtime.sums import SomeRows, add_all
+from factorscore.runtime.graph import PerBlock, each
+from factorscore.runtime.pools import Pool, sum_pools
 from factorscore.scores.measures.holdout import Cells, Probe, make_probe
 from factorscore.scores.measures.ranking import merged_auc, sort_keys
 
@@ -44,7 +44,7 @@ def _hide(runtime: Runtime, corpus: Blocks, seed: int) -> tuple[PerBlock[Block],
     """The corpus without the hidden ones, and with its occurrences counted again."""
     ones = Residual(runtime, corpus).admit(threshold=1, seed=seed, number=0)
     shown = each(_hide_ones, ones.blocks, ones.holdout)
-    shared = tree(add_all, each(_count_shared, shown), "count-shared-sum")
+    shared = sum_pools(each(_count_shared, shown))
     probes = each(make_probe, ones.blocks, ones.holdout)
     shown, probes = runtime.keep_all(each(_recount, shown, shared), probes)
     return shown, probes
@@ -55,14 +55,14 @@ def _hide_ones(block: Block, view: Holdout) -> Block:
     return Block(X, replace(block.layout, occurrences=np.bincount(X.indices, minlength=X.shape[1])))
 
 
-def _count_shared(block: Block) -> SomeRows:
-    return SomeRows(block.layout.shared_ids, block.layout.occurrences[: block.layout.shared])
+def _count_shared(block: Block) -> Pool:
+    return Pool(block.layout.shared_ids, block.layout.occurrences[: block.layout.shared])
 
 
-def _recount(block: Block, shared: SomeRows) -> Block:
+def _recount(block: Block, shared: np.ndarray) -> Block:
     layout = block.layout
     private = layout.occurrences[layout.shared :]
-    occurrences = np.concatenate([shared.at(layout.shared_ids), private])
+    occurrences = np.concatenate([shared, private])
     return Block(block.X, replace(layout, occurrences=occurrences))
 
 

@@ -5,6 +5,7 @@ way the rows are dealt to shards by their numbers. A row's total is added along 
 `runtime.sums`, so neither the number of shards nor the grouping of blocks can change it.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ import scipy.sparse as sp
 
 from factorscore.kernels.rows import Rows
 from factorscore.kernels.submatrix import submatrix
+from factorscore.runtime.graph import PerBlock, by_block, each, exchange
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.sums import Subtotals, add_all, join_subtotals
 
@@ -179,6 +181,30 @@ class Inbox:
             return totals if len(wanted) == len(totals.numbers) else totals.at(wanted, wanted)
 
         return _change_pools(state, fill_pool, is_summed=True)
+
+
+def sum_pools(pools: PerBlock[Pool]) -> PerBlock[Any]:
+    """Outside a chain: for each block, the totals that its pool wants."""
+    if len(pools) == 1:
+        return each(_own_values, pools)
+    shards = math.ceil(math.sqrt(len(pools)))
+    parcels = each(_send_pool, pools, by_block(range(len(pools))), shards)
+    replies = each(sum_shard, exchange(parcels, shards))
+    return each(_receive_totals, exchange(replies, len(pools)))
+
+
+def _own_values(pool: Pool) -> Any:
+    return pool.values
+
+
+def _send_pool(pool: Pool, block: int, shards: int) -> list[Parcel]:
+    outbox = Outbox()
+    outbox.take(block, pooled(None, pool))
+    return outbox.parcels(shards)
+
+
+def _receive_totals(replies: list[Reply]) -> Any:
+    return _stacked([pool for reply in replies for pool in reply.totals.values()]).values
 
 
 def _stacked(parts: list[Pool]) -> Pool:

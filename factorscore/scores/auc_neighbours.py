@@ -18,7 +18,8 @@ from factorscore.kernels.votes import neighbour_votes
 from factorscore.models.base import Shape
 from factorscore.models.views import Holdout
 from factorscore.runtime.graph import PerBlock, call, each, tree
-from factorscore.runtime.sums import SomeRows, add_all
+from factorscore.runtime.pools import Pool, sum_pools
+from factorscore.runtime.sums import add_all
 from factorscore.scores.base import Score, Source
 from factorscore.scores.fitted import FittedRound
 from factorscore.scores.measures.holdout import NO_PARTNER, Probe, held_out
@@ -26,13 +27,6 @@ from factorscore.scores.measures.ranking import merged_auc, sort_keys
 
 LEAST_VISITS, VISITS_PER_ENTRY = 5e7, 20  # the work that is allowed
 LEAST_PARAGRAPHS, MOST_PARAGRAPHS = 500, 60_000  # in the sample, which goes to every block
-
-
-class _Users(NamedTuple):
-    """How many paragraphs are shown to use each column."""
-
-    shared: SomeRows
-    private_squares: float
 
 
 class _Questions(NamedTuple):
@@ -50,32 +44,42 @@ class _Questions(NamedTuple):
 def _auc_neighbours(fitted: FittedRound) -> float:
     runtime, matrix, probes = fitted.runtime, fitted.matrix, held_out(fitted).probes
     blocks, view = matrix.blocks, matrix.holdout
-    users = runtime.total(each(_count_users, blocks, view))
-    unit = each(_unit_rows, blocks, view, users.shared, matrix.shape.paragraphs)
-    parts = each(_ask, blocks, unit, probes, view, _sample_share(users, matrix.shape))
+    users = each(_count_users, blocks, view)
+    users = runtime.keep(each(_all_users, users, sum_pools(each(_shared_users, blocks, users))))
+    share = _sample_share(runtime.total(each(_count_visits, blocks, users)), matrix.shape)
+    unit = each(_unit_rows, blocks, view, users, matrix.shape.paragraphs)
+    parts = each(_ask, blocks, unit, probes, view, share)
     questions = call(_join_questions, tree(add_all, parts, "ask-sum"))
     votes = tree(add_all, each(_vote, blocks, unit, questions), "vote-sum")
     keys = PerBlock([call(_keys_of_votes, questions, votes)])
     return merged_auc(runtime, *runtime.keep_all(keys.part(0), keys.part(1))).value
 
 
-def _count_users(block: Block, view: Holdout) -> _Users:
-    users = np.bincount(view.shown(block).indices, minlength=block.X.shape[1]).astype(float)
-    shared, private = np.split(users, [block.layout.shared])
-    return _Users(SomeRows(block.layout.shared_ids, shared), float(np.square(private).sum()))
+def _count_users(block: Block, view: Holdout) -> np.ndarray:
+    """How many of the block's paragraphs are shown to use each column."""
+    return np.bincount(view.shown(block).indices, minlength=block.X.shape[1]).astype(float)
 
 
-def _sample_share(users: _Users, shape: Shape) -> float:
-    visits = users.private_squares + np.square(users.shared.values).sum()
+def _shared_users(block: Block, users: np.ndarray) -> Pool:
+    return Pool(block.layout.shared_ids, users[: block.layout.shared])
+
+
+def _all_users(users: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    return np.concatenate([shared, users[len(shared) :]])
+
+
+def _count_visits(block: Block, users: np.ndarray) -> float:
+    return float(np.square(users[block.layout.owned]).sum())
+
+
+def _sample_share(visits: float, shape: Shape) -> float:
     affordable = (LEAST_VISITS + VISITS_PER_ENTRY * shape.entries) / max(visits, 1)
     paragraphs = np.clip(affordable * shape.paragraphs, LEAST_PARAGRAPHS, MOST_PARAGRAPHS)
     return float(paragraphs / shape.paragraphs)
 
 
-def _unit_rows(block: Block, view: Holdout, shared: SomeRows, paragraphs: int) -> sp.csr_array:
+def _unit_rows(block: Block, view: Holdout, users: np.ndarray, paragraphs: int) -> sp.csr_array:
     X = view.shown(block)
-    users = np.bincount(X.indices, minlength=X.shape[1]).astype(float)
-    users[: block.layout.shared] = shared.at(block.layout.shared_ids)
     data = X.data * np.log1p(paragraphs / (1 + users)).astype(np.float32)[X.indices]
     row = row_of_each(X)
     data /= np.sqrt(np.bincount(row, data**2)).astype(np.float32)[row]

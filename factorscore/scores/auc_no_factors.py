@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from factorscore.corpus.blocks import Block, Layout
+from factorscore.corpus.blocks import Block
 from factorscore.kernels.rows import values_at
 from factorscore.models.views import Holdout
-from factorscore.runtime.graph import each, tree
-from factorscore.runtime.sums import SomeRows, add_all
+from factorscore.runtime.graph import each
+from factorscore.runtime.pools import Pool, sum_pools
 from factorscore.scores.base import Score, Source
 from factorscore.scores.fitted import FittedRound
 from factorscore.scores.measures.holdout import NO_PARTNER, Probe, held_out
@@ -15,31 +15,28 @@ from factorscore.scores.measures.ranking import merged_auc, sort_keys
 
 def _auc_no_factors(fitted: FittedRound) -> float:
     runtime, blocks, view = fitted.runtime, fitted.matrix.blocks, fitted.matrix.holdout
-    cut_counts = tree(add_all, each(_count_cut_program, blocks, view), "count-uses-sum")
+    has_cut_program = max(fitted.corpus.plan.widths) > 1
+    cut_counts = sum_pools(each(_count_cut_program, blocks, view)) if has_cut_program else None
     keys = each(_score_by_popularity, blocks, held_out(fitted).probes, view, cut_counts)
     return merged_auc(runtime, *runtime.keep_all(keys.part(0), keys.part(1))).value
 
 
-def _cut_numbers(layout: Layout) -> np.ndarray:
-    """Numbers for a cut program's columns, alike in all its blocks. All of them are shared."""
-    return (layout.run[0] << 32) + layout.shared_ids.astype(np.int64)
-
-
-def _count_cut_program(block: Block, view: Holdout) -> SomeRows | None:
-    if not block.layout.cut:
-        return None
+def _count_cut_program(block: Block, view: Holdout) -> Pool:
+    """All the columns of a cut program are shared. Their numbers here are alike in its blocks."""
+    layout = block.layout
+    if not layout.cut:
+        return Pool(np.zeros(0, np.int64), np.zeros(0, np.int64))
     counts = np.bincount(view.shown(block).indices, minlength=block.X.shape[1])
-    return SomeRows(_cut_numbers(block.layout), counts)
+    return Pool((layout.run[0] << 32) + layout.shared_ids.astype(np.int64), counts)
 
 
 def _score_by_popularity(
-    block: Block, probe: Probe, view: Holdout, cut_counts: SomeRows
+    block: Block, probe: Probe, view: Holdout, cut_counts: np.ndarray
 ) -> list[np.ndarray]:
     """The sort keys of the hidden entries, and of their partners."""
     layout, both = block.layout, (probe.hidden, probe.partners)
     if layout.cut:
-        by_column = cut_counts.at(_cut_numbers(layout))
-        return [sort_keys(by_column[cells.column]) for cells in both]
+        return [sort_keys(cut_counts[cells.column]) for cells in both]
     counts = layout.by_program(view.shown(block).sign()).tocsc().tocsr()
     program = layout.program_of_row
     return [sort_keys(values_at(counts, program[cells.row], cells.column)) for cells in both]
