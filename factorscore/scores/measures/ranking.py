@@ -46,7 +46,7 @@ def merged_auc(
         if doubt.sum() <= TOLERANCE or not crowded.any():
             return _finish(positive, negative, counts[0].sum(), counts[1].sum())
         finer = edges[crowded, None] + widths[crowded, None] * np.arange(_SPLIT) // _SPLIT
-        edges = np.union1d(edges, finer)
+        edges = np.sort(np.append(edges, finer[:, 1:]))  # the first of each is an edge already
 
 
 def _count_scores(
