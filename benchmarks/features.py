@@ -4,7 +4,7 @@
 
 An INPUT is a folder of COBOL source, a corpus, or a number: a generated estate of so many programs,
 from a seed that no other benchmark uses. A command's time is that of its whole process. Python has
-done its imports, and so have the cluster's two workers. Nothing is timed while it compiles.
+done its imports, and so have the cluster's two workers. A small run first compiles the kernels.
 """
 
 import argparse
