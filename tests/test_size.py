@@ -2,12 +2,15 @@
 
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import factorscore as fs
 from factorscore.models import ranges
 from factorscore.pipeline import held
+from factorscore.runtime.sizes import size_of
+from factorscore.runtime.sums import SomeRows
 from factorscore.runtime.threads import Threads
 
 PIECE_BYTES = 20_000
@@ -26,6 +29,13 @@ def all_tables(result):
             frame = owner.table(name).to_pandas()
             tables[name] = frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
     return tables
+
+
+def test_an_array_that_is_held_twice_counts_once():
+    """Or Dask would spill states that fit."""
+    numbers, values = np.arange(100), np.zeros(1000)
+    states = [SomeRows(numbers, values), {"before": SomeRows(numbers, values.copy())}]
+    assert size_of(states) == numbers.nbytes + 2 * values.nbytes
 
 
 def test_ranges_and_pieces_change_no_table(estate, place, request):

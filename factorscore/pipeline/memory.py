@@ -15,10 +15,9 @@ from factorscore.models.base import Model, Shape
 USABLE_MEMORY = 0.5
 PAUSED_AT = 0.8
 
-IDLE = 330e6  # a process with its libraries and kernels
+IDLE = 380e6  # a process with its libraries and kernels
 CORPUS_PER_USE, CORPUS_PER_FIELD = 20, 60
-WORK_PER_USE = 60  # of the block that a thread is working on
-REPORT_PER_USE = 40
+WORK_PER_USE = 40  # of the block that a thread is working on
 
 
 class Room(Protocol):

@@ -2,7 +2,6 @@
 
 import sys
 
-import numpy as np
 import scipy.sparse as sp
 
 
@@ -10,16 +9,25 @@ class Sized:
     """Base of dataclasses that hold arrays."""
 
     def __sizeof__(self) -> int:
-        return size_of(list(vars(self).values()))
+        return size_of(self)
 
 
 def size_of(value: object) -> int:
-    if isinstance(value, np.ndarray):
-        return value.nbytes
-    if isinstance(value, sp.csr_array):
-        return size_of([value.data, value.indices, value.indptr])
-    if isinstance(value, dict):
-        return size_of(list(value.values()))
-    if isinstance(value, list | tuple):
-        return sum(map(size_of, value))
-    return getattr(value, "nbytes", None) or sys.getsizeof(value)
+    """What it holds twice counts once: a state shares its matrix with the one to go back to."""
+    size, seen, waiting = 0, set(), [value]
+    while waiting:
+        item = waiting.pop()
+        if id(item) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, Sized):
+            waiting += vars(item).values()
+        elif isinstance(item, sp.csr_array):
+            waiting += [item.data, item.indices, item.indptr]
+        elif isinstance(item, dict):
+            waiting += item.values()
+        elif isinstance(item, list | tuple):
+            waiting += item
+        else:
+            size += getattr(item, "nbytes", None) or sys.getsizeof(item)
+    return size
