@@ -1,6 +1,6 @@
 """The first run's second core. numba compiles one kernel at a time in each process.
 
-So while a run compiles the kernels of its fit, another process compiles those that it needs later,
+So while a run compiles its first kernels, another process compiles those that it needs later,
 and leaves them in the cache. The run never waits for it: what it does not find, it compiles.
 """
 
@@ -9,19 +9,21 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels import factors, growth, votes
-from factorscore.kernels.cache import cache_folder
-from factorscore.kernels.jit import needs_compiling
-from factorscore.kernels.rows import Rows, values_at
+from factorscore.kernels import factors, growth, sparse_nmf, votes
+from factorscore.kernels.cache import cache_folder, has_kernels_of
+from factorscore.kernels.rows import Rows, product_at, values_at
 
 
+@cache
 def compile_ahead() -> None:
+    """Start that process, unless the cache has the last of its kernels or cannot be written."""
     folder = cache_folder()
-    if not (folder and os.access(folder, os.W_OK) and needs_compiling()):
+    if folder is None or not os.access(folder, os.W_OK) or has_kernels_of(votes.__name__):
         return
     with suppress(OSError):
         child = subprocess.Popen(
@@ -39,6 +41,9 @@ def call_later_kernels() -> None:
     matrix = sp.csr_array(np.ones((1, 1), np.float32))
     A, single, double = Rows.of(matrix), np.ones(1, np.float32), np.ones(1)
     index, long_index = np.zeros(1, np.int32), np.zeros(1, np.int64)
+    product_at(matrix, matrix, index, index)
+    sparse_nmf.largest_loadings(A, single, 1)
+    sparse_nmf.times(A, A, 1)
     growth.power_sums(A, single, single, 1)
     growth.likeness_to_stronger(A, long_index)
     factors.column_sizes(A, 1, np.ones(1, bool))

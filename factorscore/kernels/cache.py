@@ -94,6 +94,12 @@ def is_empty() -> bool:
     return folder is None or not any(folder.glob("*"))
 
 
+def has_kernels_of(module: str) -> bool:
+    """The name of each file has `Locator.get_disambiguator` in it."""
+    folder = cache_folder()
+    return folder is not None and any(folder.glob(f"*{module}-*"))
+
+
 def _roots() -> Iterator[Path]:
     if _config.CACHE_DIR:
         yield Path(_config.CACHE_DIR, "factorscore-kernels")

@@ -291,7 +291,7 @@ def _explain(
 
 
 @inlined
-def _worth(whole: Row, found: _Candidates, i: int) -> float:
+def _worth(whole: Row, found: _Candidates, i: int) -> float | np.float32:
     """How much the loss would rise without this candidate, if all else stayed as it is."""
     t = found.factors[i]
     loading = whole.a[t] + whole.rate[t] * found.gradient[i]
