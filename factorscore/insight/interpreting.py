@@ -31,7 +31,7 @@ DECISIONS = pa.schema({"action": TEXT, "entry": TEXT, "matched": pa.bool_(), "no
 
 def interpret(scored: Scored, corpus: Corpus, decisions: Decisions) -> Result:
     """The result with its aggregates and domains. Its long tables need the runtime to be open."""
-    runtime, blocks, result = scored.runtime, scored.corpus, scored.result
+    runtime, blocks = scored.runtime, scored.corpus
     started, step = time.monotonic(), runtime.progress.start("Aggregates")
     found, tables, columns = None, no_tables(runtime), each(_in_no_aggregate, blocks.layouts)
     if scored.fits:
@@ -39,7 +39,7 @@ def interpret(scored: Scored, corpus: Corpus, decisions: Decisions) -> Result:
         found = find_aggregates(survey, blocks.counts, decisions)
         if found:
             tables, columns = aggregate_tables(survey, found), survey.columns(found.grouping)
-        result = describe_factors(scored, found)
+    result = describe_factors(scored, found) if scored.fits else scored.result
     tables |= inventory_tables(runtime, corpus, blocks, columns)
     step.finish()
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 from dask.utils import format_bytes
@@ -90,8 +91,11 @@ class Fitter:
         lanes = self._lanes(most)
         size = most // lanes
         futures: list[Future[list[T]]] = []
-        pending = []
-        for first in range(0, len(views), size):
+        pending: list[Callable[[], T]] = []
+        if not self._is_split and most >= len(views):
+            # Its caller steers the first, so that it need not queue behind earlier rounds' refits.
+            pending.append(cache(lambda: job(views[:1])[0]))
+        for first in range(len(pending), len(views), size):
             batch = views[first : first + size]
             earlier = futures[-lanes] if len(futures) >= lanes else None
             futures.append(self.runtime.in_background(_after, earlier, job, batch))

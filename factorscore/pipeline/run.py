@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from factorscore.corpus.blocks import Blocks
 from factorscore.corpus.corpus import Corpus
@@ -27,10 +28,15 @@ from factorscore.scores.measures.outliers import find_outliers
 class Scored:
     """A result, with the corpus and the fits that its runtime still holds."""
 
-    result: Result  # its tables of loadings can be read only while the runtime is open
+    wait: Callable[[], Result]
     runtime: Runtime
     corpus: Blocks
     fits: dict[int, RoundFactors]  # by number, of the rounds that have factors
+
+    @cached_property
+    def result(self) -> Result:
+        """Waits for the last scores. Its tables can be read only while the runtime is open."""
+        return self.wait()
 
 
 def run(
@@ -45,22 +51,31 @@ def run(
     read = time.monotonic()
     kept = checkpoints(blocks) if checkpoints else Checkpoints()
     waiting, fits = _start_rounds(Residual(runtime, blocks), settings, kept)
-    tables: dict[str, TableParts] = {}
-    if fits:
-        tables["outliers"] = in_memory(find_outliers(runtime, blocks, list(fits.values())))
-    rounds = [wait() for wait in waiting]
-    result = Result(
-        blocks.counts,
-        rounds,
-        uses_admitted=rounds[-1].uses_admitted,
-        uses_explained=rounds[-1].uses_explained,
-        overall_auc=overall_auc(runtime, blocks, settings, kept) if settings.overall else math.nan,
-        settings=corpus.settings | settings.to_dict(),
-        fingerprint=blocks.fingerprint,
-        timings={"reading": read - started, "rounds": time.monotonic() - read},
-        tables=tables,
-    )
-    return Scored(result, runtime, blocks, fits)
+    worst = runtime.in_background(_outliers, runtime, blocks, list(fits.values()))
+
+    def wait() -> Result:
+        tables, rounds = worst.result(), [finished() for finished in waiting]
+        auc = overall_auc(runtime, blocks, settings, kept) if settings.overall else math.nan
+        return Result(
+            blocks.counts,
+            rounds,
+            uses_admitted=rounds[-1].uses_admitted,
+            uses_explained=rounds[-1].uses_explained,
+            overall_auc=auc,
+            settings=corpus.settings | settings.to_dict(),
+            fingerprint=blocks.fingerprint,
+            timings={"reading": read - started, "rounds": time.monotonic() - read},
+            tables=tables,
+        )
+
+    if len(blocks.layouts) == 1 and not settings.overall:
+        return Scored(wait, runtime, blocks, fits)  # the caller's next steps can use an idle core
+    result = wait()  # the refits' memory is needed for those steps
+    return Scored(lambda: result, runtime, blocks, fits)
+
+
+def _outliers(runtime: Runtime, blocks: Blocks, fits: list[RoundFactors]) -> dict[str, TableParts]:
+    return {"outliers": in_memory(find_outliers(runtime, blocks, fits))} if fits else {}
 
 
 def _start_rounds(

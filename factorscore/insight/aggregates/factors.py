@@ -11,8 +11,10 @@ from factorscore.corpus.blocks import Layout
 from factorscore.insight.aggregates.groups import heaviest
 from factorscore.kernels.rows import row_of_each
 from factorscore.models.fits import Factors
+from factorscore.models.ranges import factor_ranges
 from factorscore.pipeline.held import held_parts
 from factorscore.pipeline.run import Scored
+from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, by_block, call, each
 
 TRUSTED = 0.5
@@ -58,18 +60,24 @@ def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def strength_of(factors: pd.DataFrame) -> np.ndarray:
-    return factors["strength"].to_numpy()
-
-
-def block_loadings(scored: Scored, strength: Node[np.ndarray]) -> PerBlock[Loadings]:
+def block_loadings(scored: Scored) -> PerBlock[Loadings]:
     fits, blocks = list(scored.fits.values()), range(len(scored.corpus.layouts))
+    strength = _send(scored.runtime, [round_.fit.summary.strength for round_ in fits])
     return each(
         _block_loadings,
         by_block([round_.fit.factors[block] for round_ in fits] for block in blocks),
         by_block([round_.columns[block] for round_ in fits] for block in blocks),
         strength,
     )
+
+
+def _send(runtime: Runtime, rounds: list[np.ndarray]) -> Node[np.ndarray]:
+    """A graph for each range of factors, since Dask warns of a large one."""
+    parts: list[Node[np.ndarray]] = []
+    for values in rounds:
+        for some in factor_ranges(len(values)):
+            parts += runtime.keep([call(np.asarray, values[some.start - 1 : some.stop - 1])])
+    return runtime.keep([call(np.concatenate, parts)])[0]
 
 
 def _block_loadings(

@@ -22,10 +22,9 @@ class Survey:
         self._named, self._runs = corpus.named, corpus.plan.runs()
         self.layouts, self.labels = corpus.layouts, corpus.labels
         self.blocks = corpus.ones()
-        listed = factors.factor_list(scored)
-        self._factors, strength = self.runtime.keep([listed, call(factors.strength_of, listed)])
+        self._scored = scored
         self._factor_count = sum(round_.fit.summary.factors for round_ in scored.fits.values())
-        self._loadings = factors.block_loadings(scored, strength)
+        self._loadings = factors.block_loadings(scored)
         self.has_layout = storage is not None
         # The datasets that hold data, as opposed to output. None if the corpus does not say.
         self.sources: set[str] | None = None
@@ -103,7 +102,8 @@ class Survey:
         shape = (int(grouping.max()) + 1, self._factor_count)
         columns = self.columns(grouping)
         parts = each(factors.count_shares, self._loadings, self.layouts, columns, shape)
-        return call(factors.makers, tree(add_all, parts, "count-shares-sum"), self._factors)
+        listed = factors.factor_list(self._scored)
+        return call(factors.makers, tree(add_all, parts, "count-shares-sum"), listed)
 
     def matches(self, grouping: np.ndarray, fields: list[str]) -> list[tuple[str, int]]:
         if not fields:
