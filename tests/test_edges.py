@@ -156,3 +156,10 @@ def test_bad_input_exits_2_with_one_line(cli, tmp_path, change, flags, words):
     write_corpus(tmp_path, (change or (lambda table: table))(usage_of_matrix(TWO_BLOCKS)))
     status, out, err = cli("score", tmp_path, *flags)
     assert (status, out) == (2, "") and words in err.splitlines()[-1] and "Traceback" not in err
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tall_matrix_of_low_rank_has_no_factor_twice(seed):
+    heights = np.random.default_rng(seed).uniform(1, 2, (600, 1))
+    nmf = fs.NMF(12, random_state=seed).fit(np.kron(np.eye(2), heights * np.arange(1, 9)))
+    assert np.count_nonzero(nmf.components_.any(axis=1)) == 2

@@ -48,10 +48,10 @@ def large_parts(A: np.ndarray, gain: np.ndarray, floor: np.ndarray, scale: np.nd
         indptr[r + 1] = indptr[r] + count
     indices, data = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1], np.float32)
     for r in range(len(A)):
-        p, t = np.uint64(indptr[r]), np.uint64(0)
-        while p < indptr[r + 1] and t < len(gain):
-            value = A[r, t] * gain[t]
-            indices[p], data[p] = t, value  # written either way, to spare a branch
-            p += np.uint64(value > floor[t] * scale[r])
-            t += np.uint64(1)
+        p, s = np.uint64(indptr[r]), np.uint64(0)
+        while p < indptr[r + 1] and s < len(gain):
+            value = A[r, s] * gain[s]
+            indices[p], data[p] = s, value  # written either way, to spare a branch
+            p += np.uint64(value > floor[s] * scale[r])
+            s += np.uint64(1)
     return Rows(indptr, indices, data)

@@ -24,6 +24,7 @@ from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Done, Stage, StageFrom
 
 SPARE_VECTORS = 10
+FEW_ROWS = 8  # for each vector
 MOST_DEGREE = 3  # of a filter: a higher one would overshoot the accuracy that a start needs
 NEGLIGIBLE = 1e-3  # of the largest singular value: float32 cannot tell less from zero
 
@@ -182,6 +183,8 @@ def with_products(basis: Basis, goal: SvdGoal) -> tuple[Pooled[Basis], np.ndarra
     Y = basis.Y
     if goal.centred:
         Y[:, -1] = basis.problem.rows.scale  # the vector of ones, on merged rows
+    if len(Y) < FEW_ROWS * Y.shape[1]:
+        Y = Y.astype(np.float64)  # its rank may be short, and float32 would blur the zero values
     return _with_shared(basis), (Y.T @ Y).astype(np.float64)
 
 

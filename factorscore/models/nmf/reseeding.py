@@ -28,6 +28,10 @@ class Surplus(NamedTuple):
     W_map: sp.csr_array
     H_map: sp.csr_array
 
+    @property
+    def has_copies(self) -> bool:
+        return bool(self.W_map[self.free].nnz or self.H_map[self.free].nnz)
+
 
 class Seed(NamedTuple):
     gain: float  # in the explained sum of squares
@@ -44,11 +48,12 @@ def find_surplus(
     """
     squares = W_gram.diagonal() * H_gram.diagonal()
     k, is_free = len(squares), squares <= DEAD * squares.max()
-    is_taken = is_free.copy()  # a factor takes part in one merge at a time
+    is_taken = is_free.copy()  # a factor takes part in one kind of merge at a time
     W_map, H_map = (sp.eye_array(k, dtype=np.float32, format="lil") for _ in range(2))
     for gram, other_map in ((H_gram, W_map), (W_gram, H_map)):
+        may_keep = ~is_taken
         for kept, copy in _parallel_pairs(gram):
-            if not is_taken[kept] and not is_taken[copy]:
+            if may_keep[kept] and not is_free[kept] and not is_taken[copy]:
                 other_map[copy, kept] = gram[kept, copy] / gram[kept, kept]
                 is_taken[kept] = is_taken[copy] = is_free[copy] = True
     weakest = np.flatnonzero(~is_taken)[np.argsort(squares[~is_taken], kind="stable")]
@@ -99,7 +104,7 @@ def mapped(loadings: Rows, factor_map: sp.csr_array) -> Rows:
 def seeded(W: Rows, surplus: Surplus, seeds: list[Seed], block: int) -> Rows:
     """W without the surplus, and with each of this block's seeds as a free factor's one row."""
     matrix = mapped(W, surplus.W_map).matrix(surplus.W_map.shape[0])
-    is_here = np.array([seed.block == block for seed in seeds])
-    rows = np.array([seed.row for seed in seeds])[is_here]
+    is_here = np.array([seed.block == block for seed in seeds], bool)
+    rows = np.array([seed.row for seed in seeds], int)[is_here]
     factors = surplus.free[: len(seeds)][is_here]
     return Rows.of(matrix + ones_at(rows, factors, matrix.shape))
