@@ -169,7 +169,7 @@ class _FindSeeds(Stage[Pooled[_Searching], Pooled[Iterate], list[Seed]]):
         surplus = find_surplus(descent.W_gram, descent.H_gram, seeds)
         if not surplus or len(surplus.free) < LEAST_WAVE * descent.k:
             descent = replace(descent, schedule=descent.schedule.without_later_waves())
-        if not surplus or not (seeds or surplus.has_copies):
+        if not surplus or not (seeds or surplus.has_loadings):
             return descent.next_iteration()
         return _Reseed(descent, surplus, seeds[: len(surplus.free)])
 

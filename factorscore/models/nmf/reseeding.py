@@ -27,10 +27,7 @@ class Surplus(NamedTuple):
     free: np.ndarray
     W_map: sp.csr_array
     H_map: sp.csr_array
-
-    @property
-    def has_copies(self) -> bool:
-        return bool(self.W_map[self.free].nnz or self.H_map[self.free].nnz)
+    has_loadings: bool  # whether any free factor does
 
 
 class Seed(NamedTuple):
@@ -61,8 +58,8 @@ def find_surplus(
         is_free[factor] = seed.gain > squares[factor]
     if not is_free.any():
         return None
-    maps = (sp.csr_array(factor_map) for factor_map in (W_map, H_map))
-    return Surplus(np.flatnonzero(is_free), *(keep_cells(M, ~is_free[M.indices]) for M in maps))
+    W_map, H_map = (keep_cells(M, ~is_free[M.indices]) for M in map(sp.csr_array, (W_map, H_map)))
+    return Surplus(np.flatnonzero(is_free), W_map, H_map, bool(squares[is_free].any()))
 
 
 def _parallel_pairs(gram: np.ndarray) -> np.ndarray:
