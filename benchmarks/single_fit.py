@@ -1,6 +1,6 @@
 """One fit of each model against its fastest peer, on the same matrix in memory.
 
-single_fit.py nmf|pca|word2vec|limits CORPUS [--min-occurrences 10] [--k 64]
+single_fit.py nmf|pca|word2vec CORPUS [--min-occurrences 10] [--k 64]
 """
 
 import argparse
@@ -16,16 +16,10 @@ from sklearn import decomposition
 import factorscore as fs
 from factorscore.corpus.blocks import Block, select_columns
 from factorscore.kernels.hashing import salt
-from factorscore.kernels.nmf import Step, update
-from factorscore.kernels.products import power_pass
-from factorscore.kernels.rows import Rows
 from factorscore.models.base import Model, Shape
-from factorscore.models.linalg.problem import make_problem
-from factorscore.models.nmf.schedule import COARSE_FLOOR
 from factorscore.models.pca.model import Pca
 from factorscore.models.views import View
 from factorscore.models.word2vec import model as word2vec
-from factorscore.runtime.blas import one_blas_thread
 from factorscore.runtime.chains import run_here
 
 GOOD_ENOUGH = 0.99
@@ -107,45 +101,15 @@ def cbow(block: Block, k: int) -> None:
     )
 
 
-def limits(block: Block, k: int) -> None:
-    """The start's two halves and the update, beside what one core can copy and multiply."""
-    problem = make_problem(
-        block.X, np.ones(block.X.shape[0], bool), block.layout.shared_ids, block.layout.owned
-    )
-    entries, width = len(problem.X.indices), k + 10
-    Q, square, large = (
-        np.ones(shape, np.float32) for shape in ((problem.X.height, width), (2000, 2000), 2**26)
-    )
-    model = fs.NMF(k, max_iter=20, random_state=0)
-    W = model.fit_transform(problem.X.matrix(problem.XT.height))
-    W, H = (sp.csr_array(A * (COARSE_FLOOR * A.max(axis=0) < A)) for A in (W, model.components_.T))
-    step = (
-        Rows.of(H),
-        (H.T @ H).toarray(),
-        Rows.of(W),
-        Step(np.zeros(k, np.float32), np.ones(len(Q), np.float32), 1.0),
-    )
-    target, gathered = large.copy(), int(np.diff(H.indptr)[problem.X.indices].sum())
-    rates = {
-        "copy, GB/s read and written": (2 * large.nbytes, lambda: np.copyto(target, large)),
-        "power pass, GB/s of rows read and written": (
-            12 * entries * width,
-            lambda: power_pass(problem.X, problem.XT, Q, Q[:0], 0.0),
-        ),
-        "large matrix product, GFLOP/s": (2 * 2000**3, lambda: square @ square),
-        "the start's product, GFLOP/s": (2 * Q.size * width, lambda: Q @ square[:width, :width]),
-        "update, billion loadings gathered a second": (
-            gathered,
-            lambda: update(problem.X, problem.XT, *step),
-        ),
-    }
-    with one_blas_thread():
-        for name, (amount, work) in rates.items():
-            print(f"{amount / min(timed(work)[0] for _ in range(5)) / 1e9:6.2f} {name}")
+def first_round(corpus: str, threshold: int) -> Block:
+    blocks = fs.read_corpus(corpus, block_entries=10**9)._persisted()
+    whole = Block(blocks.chunks[0].held, blocks.layouts[0].held)
+    admitted = whole.layout.occurrences >= threshold
+    return Block(select_columns(whole.X, admitted), whole.layout.select(admitted))
 
 
 def main() -> None:
-    models = {"nmf": nmf, "pca": pca, "word2vec": cbow, "limits": limits}
+    models = {"nmf": nmf, "pca": pca, "word2vec": cbow}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -155,12 +119,7 @@ def main() -> None:
     parser.add_argument("--k", type=int, default=64)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    blocks = fs.read_corpus(args.corpus, block_entries=10**9)._persisted()
-    whole = Block(blocks.chunks[0].held, blocks.layouts[0].held)
-    admitted = whole.layout.occurrences >= args.min_occurrences
-    models[args.model](
-        Block(select_columns(whole.X, admitted), whole.layout.select(admitted)), args.k
-    )
+    models[args.model](first_round(args.corpus, args.min_occurrences), args.k)
 
 
 if __name__ == "__main__":
