@@ -54,12 +54,14 @@ def build_blocks(
     if runtime.client is None and runtime.slots() > 1:
         compile_ahead()
     # Each `del` lets the workers free a stage's results.
-    plan, uses, survey = gather_blocks(runtime, tables.usage.parts(), block_entries)
-    shards = min(plan.blocks, math.ceil(2 * math.sqrt(plan.blocks)))
     members = tables.classes.parts() if tables.classes else PerBlock()
+    plan, uses, survey, members = gather_blocks(
+        runtime, tables.usage.parts(), members, block_entries
+    )
+    shards = min(plan.blocks, math.ceil(2 * math.sqrt(plan.blocks)))
     lookup = look_up_fields(uses, members, exclusion, plan, shards)
     local, lookup_counts = runtime.keep_all(make_local_blocks(uses, lookup, plan), lookup.counts)
-    del uses, lookup
+    del uses, members, lookup
     looked_up = runtime.total(lookup_counts)
     _check_classes_apply(looked_up)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -34,9 +35,16 @@ class Uses(Sized):
     details: pa.Table | None  # see `gather_details`
 
 
+class Gathered(NamedTuple):
+    plan: Plan
+    uses: PerBlock[Uses]
+    survey: Survey
+    members: PerBlock[pa.Table]  # the classes table, read already if a core was free for it
+
+
 def gather_blocks(
-    runtime: Runtime, tables: PerBlock[pa.Table], block_entries: int
-) -> tuple[Plan, PerBlock[Uses], Survey]:
+    runtime: Runtime, tables: PerBlock[pa.Table], members: PerBlock[pa.Table], block_entries: int
+) -> Gathered:
     """Plan the blocks, and bring each one's rows together.
 
     Repeated rows must not move a cut, and show only once they are together. So we plan twice.
@@ -47,15 +55,17 @@ def gather_blocks(
         raise InputError(NO_USES)
     plan = runtime.fetch(call(make_plan, tree(add_sizes, sizes, "count-rows-sum"), block_entries))
     _check_memory(runtime, survey.rows / plan.blocks, plan.blocks)
+    if plan.blocks == 1:
+        reading = runtime.in_background(runtime.keep, members)
+        uses = _regroup(runtime, tables, sizes, plan, survey.columns)
+        return Gathered(plan, uses, survey, reading.result())
     uses = _regroup(runtime, tables, sizes, plan, survey.columns)
     del tables
-    if plan.blocks == 1:
-        return plan, uses, survey
     sizes = runtime.keep(each(_count_uses, uses))
     exact = runtime.fetch(call(make_plan, tree(add_sizes, sizes, "count-uses-sum"), block_entries))
     if exact != plan:
         uses = _regroup(runtime, each(_as_table, uses), sizes, exact, survey.columns)
-    return exact, uses, survey
+    return Gathered(exact, uses, survey, members)
 
 
 def _survey_columns(table: pa.Table) -> Survey:
