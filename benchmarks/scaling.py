@@ -1,7 +1,7 @@
-"""How time, memory and traffic grow with the corpus and the workers.
+"""How time and memory grow with the corpus and the workers.
 
 scaling.py growth|workers|huge|huge_csv|client_peak|random FOLDER     which keeps the corpora
-scaling.py memory|traffic CORPUS
+scaling.py memory CORPUS
 """
 
 import resource
@@ -101,7 +101,7 @@ def memory(corpus: Path) -> None:
         compare("threads", [], score(corpus, "--out", out).peak_mb)
     with cluster(2, "4GB") as client, TemporaryDirectory() as out:
         where = ["--scheduler", client.scheduler.address]
-        score(corpus, *where, "--out", out)
+        print(f"client   measured {score(corpus, *where, '--out', out).peak_mb:.0f} MB")
         compare("workers", where, max(worker_peaks(client).values()))
 
 
@@ -123,33 +123,5 @@ def random(folder: Path) -> None:
         print(f"{key:13} {value:.4f} {verdict} {low} to {high}")
 
 
-def traffic(corpus: Path) -> None:
-    """Tasks and bytes in one iteration of a round's six fits: a longer run less a shorter."""
-    import factorscore as fs
-
-    def totals(client: Any) -> tuple[int, int]:
-        moved = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
-        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()), sum(
-            moved.values()
-        )
-
-    entries = fs.read_corpus(corpus).counts.entries
-    with cluster(2) as client:
-        for blocks in (2, 8, 32):
-            held = fs.read_corpus(
-                corpus, block_entries=int(1.1 * entries / blocks), client=client
-            ).persist()
-            marks = [totals(client)]
-            for iterations in (6, 12):
-                fs.score(held, [(10, 64)], max_iter=iterations, loadings=False)
-                marks.append(totals(client))
-            tasks, moved = ((c - 2 * b + a) / 6 for a, b, c in zip(*marks, strict=True))
-            shared = held._persisted().shared_columns
-            print(
-                f"{held.matrix.numblocks[0]:3} blocks, {shared:7,} shared columns: "
-                f"{tasks:.0f} tasks, {moved / 1e6:.1f} MB an iteration"
-            )
-
-
 if __name__ == "__main__":
-    run_study(__doc__, growth, workers, huge, huge_csv, client_peak, memory, random, traffic)
+    run_study(__doc__, growth, workers, huge, huge_csv, client_peak, memory, random)

@@ -14,7 +14,7 @@ from factorscore.io import names
 from factorscore.io.names import codes_of, contiguous
 from factorscore.kernels.hashing import mix
 from factorscore.runtime.base import Runtime
-from factorscore.runtime.graph import call, each, tree
+from factorscore.runtime.graph import Node, call, each, tree
 from factorscore.runtime.sums import add_all
 
 SAMPLED = 16_384  # names, which give their number to about 1%
@@ -78,11 +78,15 @@ class Census:
 def take_census(runtime: Runtime, tables: OpenTables, block_entries: int) -> Census:
     usage = tables.usage.parts()
     sizes = tree(add_sizes, each(count_rows, usage), "count-rows-sum")
-    nodes = [call(_plan, sizes, block_entries), tree(add_all, each(_sample_uses, usage), "sample")]
+    planned: Node = call(_plan, sizes, block_entries)
+    used: Node = tree(add_all, each(_sample_uses, usage), "sample-uses-sum")
+    planned, used = runtime.keep([planned, used])  # as one graph, so that each part is read once
+    classed = (_NO_NAMES, _NO_NAMES)
     if tables.classes:
-        nodes.append(tree(add_all, each(_sample_classes, tables.classes.parts()), "sample"))
-    planned, used, *classed = runtime.fetch_all(nodes)
-    return Census(*planned, *used, *(classed[0] if classed else (_NO_NAMES, _NO_NAMES)))
+        classed = runtime.total(each(_sample_classes, tables.classes.parts()))
+    plan, programs, rows = runtime.fetch(planned)
+    paragraphs, fields = runtime.fetch(used)
+    return Census(plan, programs, rows, paragraphs, fields, *classed)
 
 
 def _plan(sizes: pa.Table, block_entries: int) -> tuple[Plan, int, int]:

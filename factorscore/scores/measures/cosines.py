@@ -68,7 +68,7 @@ def _inner_products(
     """AᵀB, but for pairs of factors from different programs."""
     if A_program is None or B_program is None:
         if max(A.shape[1], B.shape[1]) > DENSE_FACTORS + 1:  # a model's mean may be one more
-            return A.T.tocsr() @ B
+            return (B.T.tocsr() @ A).T.tocsr()  # with sorted rows, which add up faster
         return sp.csr_array(cross_gram(Rows.of(A), Rows.of(B), A.shape[1], B.shape[1]))
     # Give every program its own copy of each row.
     programs, program = np.unique(np.concatenate([A_program, B_program]), return_inverse=True)
