@@ -80,6 +80,7 @@ def test_a_larger_corpus_is_given_more_workers(estate, monkeypatch):
     corpus = fs.read_corpus(estate, block_entries=600)
     assert fs.estimate(corpus).suggested.workers == 1
     monkeypatch.setattr(estimating.memory, "IDLE", 0)
+    monkeypatch.setattr(estimating.memory, "WORKER", 0)
     monkeypatch.setattr(estimating, "USUAL_MEMORY", 400_000)
     found = fs.estimate(corpus)
     assert found.least.workers < found.suggested.workers <= found.blocks

@@ -59,6 +59,8 @@ class _Sizer:
     def placed(self, machines: Machines, is_cluster: bool = True) -> Placement:
         fits = self.need.at_once(machines, FITS)
         peak = memory.peak_bytes(self.census, self.need, max(fits, 1), machines)
+        if is_cluster:
+            peak += memory.WORKER
         ceiling = memory.PAUSED_AT * machines.memory
         spills = is_cluster and peak > ceiling
         can_read = machines.memory_for_each(self.census.plan.blocks)

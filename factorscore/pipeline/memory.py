@@ -15,7 +15,8 @@ from factorscore.models.base import Model, Shape
 USABLE_MEMORY = 0.5
 PAUSED_AT = 0.8
 
-IDLE = 380e6  # a process with its libraries and kernels
+IDLE = 430e6  # a process with its libraries and kernels, and what any small run takes
+WORKER = 180e6  # and for a worker, Dask's own part and the freed memory that it keeps
 CORPUS_PER_USE, CORPUS_PER_FIELD = 20, 60
 WORK_PER_USE = 40  # of the block that a thread is working on
 
