@@ -79,7 +79,8 @@ def _timed(corpus: Path, flags: list[str], milliseconds: int) -> float:
         started = time.perf_counter()
         _finish(site.start_run("timed", *flags))
         seconds = time.perf_counter() - started
-        print(f"{milliseconds} ms on each link: {seconds:.1f} s, {site.ask('traffic')}", flush=True)
+        counts = site.ask("traffic") | {"requests to the store": site.store.log().count("HTTP/1.1")}
+        print(f"{milliseconds} ms on each link: {seconds:.1f} s, {counts}", flush=True)
     return seconds
 
 

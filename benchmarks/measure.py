@@ -56,8 +56,8 @@ def _once(command: Sequence[Any], folder: Path | None) -> Run:
 
 
 @contextmanager
-def cluster(workers: int, memory: str = "8GB") -> Iterator[Any]:
-    """A client of real scheduler and one-thread worker processes, which have done their imports."""
+def cluster(workers: int, memory: str = "8GB", *, warm: bool = True) -> Iterator[Any]:
+    """A client of real scheduler and one-thread worker processes, warm if they have run before."""
     from distributed import Client
 
     with tempfile.TemporaryDirectory() as folder:
@@ -72,7 +72,8 @@ def cluster(workers: int, memory: str = "8GB") -> Iterator[Any]:
         try:
             with Client(scheduler_file=str(file), set_as_default=False) as client:
                 client.wait_for_workers(workers, timeout=60 + 20 * workers)
-                _warm_up(client.scheduler.address, Path(folder, "bank"))
+                if warm:
+                    _warm_up(client.scheduler.address, Path(folder, "bank"))
                 yield client
         finally:
             script.terminate()

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow.parquet as pq
 from distributed import Client
-from measure import cluster
+from measure import ENVIRONMENT, cluster
 
 import factorscore as fs
 from factorscore.models.registry import find_model
@@ -24,6 +24,15 @@ from factorscore.runtime.choice import runtime_for
 from factorscore.runtime.graph import each
 
 ITERATIONS = (6, 12)  # whole waves of growth, and whole graphs at a given k
+# So many workers on a few cores would otherwise spend them on imports and on watching themselves.
+QUIET = {
+    "WORKER__MULTIPROCESSING_METHOD": "forkserver",
+    "WORKER__PROFILE__ENABLED": "False",
+    "WORKER__MEMORY__MONITOR_INTERVAL": "5s",
+    "ADMIN__TICK__INTERVAL": "1s",
+    "ADMIN__SYSTEM_MONITOR__INTERVAL": "5s",
+    "ADMIN__SYSTEM_MONITOR__GIL__ENABLED": "False",
+}
 
 
 class Totals(NamedTuple):
@@ -92,7 +101,8 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=32)
     parser.add_argument("--k", nargs="+", default=["all", "64"])
     args = parser.parse_args()
-    with cluster(args.workers, "1GB") as client:
+    ENVIRONMENT.update({f"DASK_DISTRIBUTED__{name}": value for name, value in QUIET.items()})
+    with cluster(args.workers, "1GB", warm=False) as client:
         study(client, args.corpus, args.k)
 
 
