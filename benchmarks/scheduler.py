@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow.parquet as pq
+import pyarrow.dataset as ds
 from distributed import Client
 from measure import ENVIRONMENT, cluster
 
@@ -63,7 +63,7 @@ def idle_rates(client: Client) -> np.ndarray:
 
 
 def study(client: Client, path: Path, ks: list[str]) -> None:
-    entries = pq.read_metadata(path / "usage.parquet").num_rows
+    entries = ds.dataset(path / "usage.parquet").count_rows()
     corpus = fs.read_corpus(path, block_entries=int(1.02 * entries / len(client.nthreads())))
     with runtime_for(client) as runtime:
         matrix = Residual(runtime, corpus.blocks(runtime)).admit(threshold=2, seed=0, number=1)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-import pyarrow.parquet as pq
+import pyarrow.dataset as ds
 from distributed import WorkerPlugin
 from measure import FACTORSCORE, Run, cluster, generated, measure
 
@@ -61,7 +61,7 @@ def all_shared(folder: Path) -> Path:
 
 
 def score(corpus: Path, workers: int, flags: list[Any]) -> tuple[Run, list[Use]]:
-    uses = pq.read_metadata(corpus / "usage.parquet").num_rows
+    uses = ds.dataset(corpus / "usage.parquet").count_rows()
     with cluster(workers, f"{16 // workers}GB") as client, tempfile.TemporaryDirectory() as out:
         client.register_plugin(StateMeter())
         where = ["--scheduler", client.scheduler.address, "--block-entries", int(0.6 * uses)]
