@@ -5,31 +5,37 @@ import platform
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import psutil
 import pyarrow as pa
 
-SLACK, LEAST_SLACK = 0.15, 16 << 20  # freed memory that may stay, as a share and in bytes
+SLACK, LEAST_SLACK = 0.1, 16 << 20  # freed memory that may stay, as a share and in bytes
+
+
+def give_back_freed_memory() -> None:
+    """Call it on the thread that freed the memory, since Arrow keeps some for each."""
+    pa.default_memory_pool().release_unused()
+    if libc := _glibc():
+        libc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 class Trimmer:
-    """Gives freed memory back to the system, and changes no setting of the allocators.
-
-    Memory that is given back is slow to get again, so it does so only near the highest use so far.
-    """
+    """Memory that is given back is slow to get again, so this waits until near the highest use."""
 
     def __init__(self) -> None:
         self._process = psutil.Process()
-        self._libc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
         self._ceiling = self._with_slack()
 
     def trim_if_high(self) -> None:
-        """Call it on the thread that freed the memory, since Arrow keeps some for each."""
         if self._process.memory_info().rss > self._ceiling:
-            pa.default_memory_pool().release_unused()
-            if self._libc:
-                self._libc.malloc_trim(0)
+            give_back_freed_memory()
             self._ceiling = max(self._ceiling, self._with_slack())
 
     def _with_slack(self) -> float:

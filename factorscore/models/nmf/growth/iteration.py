@@ -123,7 +123,8 @@ def accepted(state: Pooled[Updated], schedule: Schedule) -> Growing:
 
 def _offer_sums(ready: Ready) -> Pooled[Ready]:
     known = ready.growing.known
-    return pooled(ready, known.offer(ready.gram), known.offer(ready.peaks, np.maximum))
+    kept = replace(ready, gram=known.unpooled(ready.gram))
+    return pooled(kept, known.offer(ready.gram), known.offer(ready.peaks, np.maximum))
 
 
 def _gram_and_floor(state: Pooled[Ready], schedule: Schedule) -> tuple[sp.csr_array, np.ndarray]:

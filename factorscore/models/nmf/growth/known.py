@@ -81,8 +81,15 @@ class Known(Sized):
         part = part._replace(indices=numbers.take(part.indices))
         return Pool(numbers, part.matrix(self.limit), is_square=True)
 
+    def unpooled(self, sums: Any) -> Any:
+        """What a block must keep of the sums that it offers. Most of a Gram matrix is open."""
+        if not sp.issparse(sums) or not self.is_open.any():
+            return sums
+        is_pooled = np.repeat(self.is_open, np.diff(sums.indptr)) & self.is_open.take(sums.indices)
+        return keep_cells(sums, ~is_pooled)
+
     def completed(self, sums: Any, totals: Any) -> Any:
-        """What was offered, with the totals for its open part."""
+        """What is `unpooled`, with the totals for the open part."""
         if not self.is_open.any():
             return sums
         if not sp.issparse(sums):
@@ -90,6 +97,5 @@ class Known(Sized):
             sums[self.is_open] = totals
             return sums
         k = len(self.numbers)
-        is_pooled = np.repeat(self.is_open, np.diff(sums.indptr)) & self.is_open.take(sums.indices)
         open_part = self.incoming(totals).scattered(np.flatnonzero(self.is_open), k)
-        return keep_cells(sums, ~is_pooled) + open_part.matrix(k)
+        return sums + open_part.matrix(k)

@@ -199,7 +199,8 @@ class _Measure(Step[Pooled[Updated], Pooled[_Measured], None]):
             prices=summed_prices(W, problem.rows.scale, ground.paragraphs, ground.row_uses),
             blocks=np.ones(k, np.float32),
         )
-        return pooled(_Measured(growing, sums), *map(growing.known.offer, sums)), None
+        kept = _Sums(*map(growing.known.unpooled, sums))
+        return pooled(_Measured(growing, kept), *map(growing.known.offer, sums)), None
 
     def advance(self, total: None) -> StageFrom[Pooled[_Measured]]:
         return _Compare(self.run)
