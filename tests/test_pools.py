@@ -1,6 +1,5 @@
 """Sums that go through shards."""
 
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
