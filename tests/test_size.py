@@ -38,6 +38,7 @@ def test_an_array_that_is_held_twice_counts_once():
     assert size_of(states) == numbers.nbytes + 2 * values.nbytes
 
 
+@pytest.mark.parametrize("place", ["one block", "cluster"], indirect=True)
 def test_ranges_and_pieces_change_no_table(estate, place, request):
     whole = fs.score(fs.read_corpus(estate, **place))
     request.getfixturevalue("small_pieces")
@@ -51,18 +52,21 @@ def test_ranges_and_pieces_change_no_table(estate, place, request):
 
 def test_the_client_is_sent_a_few_numbers_for_each_factor(cli, tmp_path, small_pieces, monkeypatch):
     fs.generate("estate", tmp_path / "estate", programs=300)
-    sent, fetch_all = {}, Threads.fetch_all
+    sent, pieces, fetch_all = {}, [], Threads.fetch_all
 
     def noting(runtime, nodes):
         values = fetch_all(runtime, nodes)
-        sent.setdefault(nodes[0].key[0], []).append(len(pickle.dumps(values)))
+        if nodes[0].key[0] == "piece":
+            pieces.append([len(pickle.dumps(value)) for value in values])
+        else:
+            sent.setdefault(nodes[0].key[0], []).append(len(pickle.dumps(values)))
         return values
 
     monkeypatch.setattr(Threads, "fetch_all", noting)
     out = tmp_path / "scores"
     assert cli("score", tmp_path / "estate", "--block-entries", 20_000, "--out", out)[0] == 0
     factors = fs.load(out).rounds[0].factors
-    assert max(sent.pop("piece")) < 2 * PIECE_BYTES
+    assert max(map(max, pieces)) < 2 * PIECE_BYTES and max(map(len, pieces)) <= held.PIECES_AT_ONCE
     # A block's fit, a file of the classes and the histograms of scores do not grow with the corpus.
     bounded = ("pack-fit", "read-table", "count-scores")
     for name, sizes in sent.items():

@@ -5,10 +5,10 @@ import scipy.sparse as sp
 
 from factorscore.errors import InputError
 from factorscore.kernels.nmf import Step, update
-from factorscore.kernels.rows import Rows
+from factorscore.kernels.rows import Rows, from_dense, row_of_each
 from factorscore.runtime.blas import one_blas_thread
 
-SETTLED = 1e-5  # the largest step of a sweep, over the largest loading
+SETTLED = 1e-5  # the largest step of a sweep, over the row's largest loading
 MOST_SWEEPS = 500
 
 
@@ -23,24 +23,27 @@ def peak_of(X: sp.csr_array) -> float:
     return float(X.data.max(initial=0)) or 1.0
 
 
-def scaled(X: sp.csr_array, peak: float) -> sp.csr_array:
+def scaled(X: sp.csr_array, peak: float | np.ndarray) -> sp.csr_array:
     """In the solver's own types."""
     return Rows.of(sp.csr_array((X.data / peak, X.indices, X.indptr), X.shape)).matrix(X.shape[1])
 
 
 def solve_W(X: sp.csr_array, components: np.ndarray) -> np.ndarray:
-    """The W ≥ 0 that fits these rows best, with H held."""
-    peak, k = peak_of(X), len(components)
-    X, H = scaled(X, peak), sp.csr_array(components.T.astype(np.float32))
-    fixed = Rows.of(X), Rows.of(X.T.tocsr()), Rows.of(H), (H.T @ H).toarray()
+    """The W ≥ 0 that fits these rows best, with H held. No row's result depends on the others."""
+    k, H = len(components), sp.csr_array(components.T.astype(np.float32))
+    peaks = X.max(axis=1).toarray().astype(float).clip(np.finfo(float).tiny)
+    X = scaled(X, peaks[row_of_each(X)])
+    G = (H.T @ H).toarray()
     step = Step(np.zeros(k, np.float32), np.ones(X.shape[0], np.float32), relaxation=1.0)
-    W = sp.csr_array((X.shape[0], k), dtype=np.float32)
+    W, moving = np.zeros((X.shape[0], k), np.float32), np.arange(X.shape[0])
     for _ in range(MOST_SWEEPS):
-        before = W
-        W = update(*fixed, Rows.of(before), step)[0].matrix(k)
-        if abs(W - before).data.max(initial=0) <= SETTLED * W.data.max(initial=0):
+        rows, before = X[moving], W[moving]
+        fixed = Rows.of(rows), Rows.of(rows.T.tocsr()), Rows.of(H), G
+        W[moving] = after = update(*fixed, Rows.of(from_dense(before)), step)[0].matrix(k).toarray()
+        moving = moving[np.abs(after - before).max(axis=1) > SETTLED * after.max(axis=1)]
+        if not len(moving):
             break
-    return W.toarray().astype(float) * peak
+    return W * peaks[:, None]
 
 
 def explained_squares(X: sp.csr_array, components: np.ndarray) -> np.ndarray:

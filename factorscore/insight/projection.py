@@ -57,4 +57,5 @@ def _distances(vectors: sp.csr_array) -> np.ndarray:
     # Vectors that are full, as those of PCA and word2vec are, multiply far faster when dense.
     vectors = vectors.astype(float)
     is_dense = vectors.nnz > 0.05 * vectors.shape[0] * vectors.shape[1]
-    return euclidean_distances(vectors.toarray() if is_dense else vectors)
+    distances = euclidean_distances(vectors.toarray() if is_dense else vectors)
+    return np.minimum(distances, distances.T)  # rounding can tell them apart, and MDS refuses that

@@ -94,14 +94,13 @@ def random_rows(hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, width:
 def _add_random_rows(
     hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, out: np.ndarray
 ) -> None:
-    """Each number lies in [−1, 1). One hash makes four of them."""
+    """Each number lies in [−1, 1)."""
     for i in range(len(hashes)):
         if group[i] >= 0:
-            r, size = np.uint64(group[i]), np.float32(2.0**-15 / scale[group[i]])
-            for first in range(0, out.shape[1], 4):
-                code = _combine(hashes[i], np.uint64(first))
-                for t in range(min(4, out.shape[1] - first)):
-                    out[r, np.uint64(first + t)] += size * np.int16(code >> np.uint64(16 * t))
+            r, size = np.uint64(group[i]), np.float32(2.0**-31 / scale[group[i]])
+            for t in range(out.shape[1]):
+                code = _combine(hashes[i], np.uint64(t)) >> np.uint64(32)
+                out[r, t] += size * np.float32(np.int32(code))
 
 
 @kernel
