@@ -29,6 +29,7 @@ from factorscore.runtime.sums import Largest, add
 # The start decides which of many small records get a factor, so it must be good.
 MOST_PASSES = 12
 LEAST_GAIN = 0.03  # of each squared value, since the last look
+SHARE_OF_SPREAD = 0.05  # the gain must also be this small, beside the fall from first to last
 MOST_VECTORS = 256  # the largest k that starts wholly from an SVD
 FIRST_VECTORS = 54  # for a larger k: with the spare ones, one vector of the kernels
 
@@ -47,9 +48,14 @@ class NmfStart(SvdGoal):
     most_degree = MOST_DEGREE
 
     def next_stage(self, spectrum: Spectrum) -> StageFrom[Pooled[Basis]] | None:
-        if spectrum.passes >= MOST_PASSES or spectrum.mean_gain(self.k) <= LEAST_GAIN:
+        if spectrum.passes >= MOST_PASSES or spectrum.mean_gain(self.k) <= self._enough(spectrum):
             return self.descend(spectrum)
         return None
+
+    def _enough(self, spectrum: Spectrum) -> float:
+        """Where the values are nearly equal, they settle long before their vectors come apart."""
+        first, last = np.square(spectrum.values[[0, self.k - 1]])
+        return min(LEAST_GAIN, SHARE_OF_SPREAD * float(first / max(last, 1e-30) - 1))
 
     def descend(self, spectrum: Spectrum) -> StageFrom:
         return self.start_from(spectrum, self.factors)
