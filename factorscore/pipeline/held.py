@@ -13,6 +13,7 @@ from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, call, each
 
 PIECE_BYTES, PIECES_AT_ONCE = 8_000_000, 4
+SENT_BYTES = 4_000_000  # Dask warns of a graph of over 10 MB
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ def held_parts(table: TableParts) -> PerBlock[pa.Table]:
     """Of a run that is under way. A round's table has a part for each range of factors."""
     assert isinstance(table, HeldTable)
     return table.parts
+
+
+def send_table(runtime: Runtime, table: pa.Table) -> Node[pa.Table]:
+    """A table of the client's, as a result that the runtime holds."""
+    pieces: list[Node[pa.Table]] = []
+    for rows in np.array_split(np.arange(len(table)), 1 + table.nbytes // SENT_BYTES):
+        pieces += runtime.keep([call(pa.concat_tables, [table.take(rows)], name="send-table")])
+    return call(pa.concat_tables, pieces, name="join-table")
 
 
 def by_blocks(

@@ -11,10 +11,8 @@ from factorscore.corpus.blocks import Layout
 from factorscore.insight.aggregates.groups import heaviest
 from factorscore.kernels.rows import row_of_each
 from factorscore.models.fits import Factors
-from factorscore.models.ranges import factor_ranges
-from factorscore.pipeline.held import held_parts
+from factorscore.pipeline.held import held_parts, send_table
 from factorscore.pipeline.run import Scored
-from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, by_block, call, each
 
 TRUSTED = 0.5
@@ -62,7 +60,8 @@ def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 def block_loadings(scored: Scored) -> PerBlock[Loadings]:
     fits, blocks = list(scored.fits.values()), range(len(scored.corpus.layouts))
-    strength = _send(scored.runtime, [round_.fit.summary.strength for round_ in fits])
+    factors = pa.table({"strength": np.concatenate([one.fit.summary.strength for one in fits])})
+    (strength,) = scored.runtime.keep([call(_strength_of, send_table(scored.runtime, factors))])
     return each(
         _block_loadings,
         by_block([round_.fit.factors[block] for round_ in fits] for block in blocks),
@@ -71,13 +70,8 @@ def block_loadings(scored: Scored) -> PerBlock[Loadings]:
     )
 
 
-def _send(runtime: Runtime, rounds: list[np.ndarray]) -> Node[np.ndarray]:
-    """A graph for each range of factors, since Dask warns of a large one."""
-    parts: list[Node[np.ndarray]] = []
-    for values in rounds:
-        for some in factor_ranges(len(values)):
-            parts += runtime.keep([call(np.asarray, values[some.start - 1 : some.stop - 1])])
-    return runtime.keep([call(np.concatenate, parts)])[0]
+def _strength_of(factors: pa.Table) -> np.ndarray:
+    return factors["strength"].to_numpy()
 
 
 def _block_loadings(

@@ -14,12 +14,12 @@ from factorscore.insight.domains.graph import find_communities
 from factorscore.insight.domains.pins import Pins
 from factorscore.insight.domains.settling import settle
 from factorscore.kernels.hashing import salt
+from factorscore.pipeline.held import send_table
 from factorscore.results.tables import TableParts, in_memory
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, by_block, call, each
 
 SAMPLES = 4
-PIECE_BYTES = 4_000_000  # Dask warns of a graph of over 10 MB
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def find_domains(
     ties = list(each(sums.sum_ties, paragraphs, None))
     broad = call(find_broad_programs, ties)
     link_counts = [call(count_links, part) for part in links or []]
-    kinds = _send(runtime, aggregates.select(["aggregate", "name", "kind"]))
+    kinds = send_table(runtime, aggregates.select(["aggregate", "name", "kind"]))
     has_store = blocks.counts.has_store
     evidence = call(gather_evidence, catalogue, ties, link_counts, kinds, users, has_store)
 
@@ -79,11 +79,3 @@ def _by_pattern(
     paragraphs = each(sums.narrow_block, chunks, layouts, blocks.access, numberings)
     (catalogue,), paragraphs = runtime.keep_all([catalogue], paragraphs)
     return catalogue, paragraphs
-
-
-def _send(runtime: Runtime, table: pa.Table) -> Node[pa.Table]:
-    """A table of the client's, as a result that the runtime holds."""
-    pieces: list[Node[pa.Table]] = []
-    for rows in np.array_split(np.arange(len(table)), 1 + table.nbytes // PIECE_BYTES):
-        pieces += runtime.keep([call(pa.concat_tables, [table.take(rows)], name="send-table")])
-    return call(pa.concat_tables, pieces, name="join-table")
