@@ -147,13 +147,12 @@ def _finish_block(
     )
     is_class = flags(pc.starts_with(labels.keys, CLASS))
     is_joint = totals.programs[order] > 1
-    program_hash = names.hashes(labels.programs)
     layout = Layout(
         index=index,
         run=plan.run_of_block(index),
-        row_hash=mix(program_hash[codes_of(block.program)], names.hashes(labels.paragraphs)),
+        row_hash=block.row_hashes(),
         program_of_row=codes_of(block.program),
-        program_hash=program_hash,
+        program_hash=names.hashes(labels.programs),
         shared_ids=totals.shared_id[order[: is_shared.sum()]],
         label=np.arange(len(order), dtype=np.int32),
         column_hash=names.hashes(labels.keys),

@@ -21,6 +21,7 @@ from factorscore.corpus.plan import Plan
 from factorscore.corpus.uses import Uses
 from factorscore.io import names
 from factorscore.io.names import coded, codes_of
+from factorscore.kernels.hashing import mix
 from factorscore.kernels.rows import add_rows, ones_at, row_of_each
 from factorscore.runtime.graph import PerBlock, by_block, each
 from factorscore.runtime.sizes import Sized
@@ -44,6 +45,10 @@ class LocalBlock(Sized):
 
     def occurrences(self) -> np.ndarray:
         return np.bincount(self.cells.indices, minlength=len(self.keys))
+
+    def row_hashes(self) -> np.ndarray:
+        program_hash = names.hashes(self.program.dictionary)
+        return mix(program_hash[codes_of(self.program)], names.hashes(self.paragraph))
 
     def programs_per_column(self) -> np.ndarray:
         return np.bincount(self.program_columns.indices, minlength=len(self.keys))

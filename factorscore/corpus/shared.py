@@ -11,11 +11,12 @@ import pyarrow as pa
 from factorscore.corpus.columns import LocalBlock
 from factorscore.corpus.plan import Plan
 from factorscore.io import names
-from factorscore.kernels.hashing import mix, uniform
+from factorscore.kernels.rows import row_of_each
 from factorscore.runtime.graph import PerBlock, by_block, call, each, exchange
 from factorscore.runtime.sizes import Sized
 
 SAMPLED_NAMES = 256  # of each block, to choose the ranges
+NO_TICKET = 2**31  # above all others
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,19 @@ def _shard_columns(
             "place": np.arange(len(block.keys), dtype=np.int32),
             "occurrences": block.occurrences().astype(np.int32),
             "programs": programs.astype(np.int32),
+            "ticket": _least_tickets(block),
         }
     )
     cuts = [bisect_left(by_name, bound, key=lambda at: block.keys[at].as_py()) for bound in bounds]
     return [table.take(by_name[first:stop]) for first, stop in pairwise([0, *cuts, len(table)])]
+
+
+def _least_tickets(block: LocalBlock) -> np.ndarray:
+    """Each paragraph has a random ticket. For each column, the least among those that use it."""
+    tickets = (block.row_hashes() >> np.uint64(33)).astype(np.uint32)
+    least = np.full(len(block.keys), NO_TICKET, np.uint32)
+    np.minimum.at(least, block.cells.indices, tickets[row_of_each(block.cells)])
+    return least
 
 
 def _find_repeats(parts: list[pa.Table]) -> list[SharedPart]:
@@ -109,10 +119,10 @@ def _find_repeats(parts: list[pa.Table]) -> list[SharedPart]:
     table, block = table.filter(is_shared[column]), block[is_shared[column]]
 
     keys = names.in_name_order(names.contiguous(table["key"]).dictionary_encode())
-    number, uses = names.codes_of(keys), table["occurrences"].to_numpy()
-    occurrences = np.bincount(number, uses).astype(np.int64)
+    number = names.codes_of(keys)
+    occurrences = np.bincount(number, table["occurrences"]).astype(np.int64)
     programs = np.bincount(number, table["programs"]).astype(np.int64)
-    owned = _draw_owners(number, mix(names.hashes(keys.dictionary)[number], block), uses)
+    owned = _draw_owners(number, table["ticket"].to_numpy())
     place = table["place"].to_numpy()
     replies = []
     for rows in names.positions_by(block, len(parts)):
@@ -122,14 +132,14 @@ def _find_repeats(parts: list[pa.Table]) -> list[SharedPart]:
     return replies
 
 
-def _draw_owners(column: np.ndarray, hashes: np.ndarray, uses: np.ndarray) -> np.ndarray:
-    """True for one block of each column, drawn in proportion to the blocks' uses of it.
+def _draw_owners(column: np.ndarray, ticket: np.ndarray) -> np.ndarray:
+    """True for one block of each column: the one with the least ticket (a MinHash).
 
-    So owners' work is spread as the uses are, and mostly lies where a column's factors do.
+    So owners' work is spread as the uses are, and columns that are used together mostly have one
+    owner. An owner must know every factor that touches its columns. If each column were drawn
+    alone, every block would own a field of every record, and so know all the corpus's factors.
     """
-    wait = np.full(len(column), np.inf)
-    np.divide(-np.log1p(-uniform(hashes)), uses, out=wait, where=uses > 0)
-    order = np.lexsort((wait, column))
+    order = np.lexsort((ticket, column))
     owned = np.zeros(len(column), bool)
     owned[order[np.diff(column[order], prepend=-1) > 0]] = True
     return owned
