@@ -20,7 +20,7 @@ def sparse(rng, shape, density):
     return sp.csr_array((rng.random(shape) * (rng.random(shape) < density)).astype(np.float32))
 
 
-def sweep(X, F, A, most=K, overlap=1.0):
+def arguments(X, F, A, most=K, overlap=1.0):
     step = sparse_nmf.SparseStep(
         floor=np.zeros(K, np.float32),
         scale=np.ones(HEIGHT, np.float32),
@@ -28,8 +28,12 @@ def sweep(X, F, A, most=K, overlap=1.0):
         overlap=np.full(HEIGHT, overlap, np.float32),
     )
     gram = sparse_nmf.hash_gram(Rows.of((F.T @ F).tocsr()))
-    A, slack = sparse_nmf.update(Rows.of(X), Rows.of(F), gram, Rows.of(A), step)
-    return A.matrix(K), slack
+    return Rows.of(X), Rows.of(F), gram, Rows.of(A), step
+
+
+def sweep(*args, **kwargs):
+    A, explained = sparse_nmf.update(*arguments(*args, **kwargs))
+    return A.matrix(K), explained
 
 
 @given(SEEDS, st.sampled_from([1.0, 0.4]))
@@ -49,11 +53,30 @@ def test_a_sparse_sweep_keeps_its_limit_and_knows_its_loss(seed, most):
     rng = np.random.default_rng(seed)
     X, F = sparse(rng, (HEIGHT, WIDTH), 0.3), sparse(rng, (WIDTH, K), 0.2)
     start = sparse(rng, (HEIGHT, K), 0.4)
-    A, slack = sweep(X, F, start, most)
+    A, explained = sweep(X, F, start, most)
     assert np.diff(A.indptr).max() <= most and A.has_sorted_indices and (A.data > 0).all()
-    assert slack == pytest.approx(A.multiply(X @ F - A @ (F.T @ F)).sum(), rel=1e-3, abs=1e-3)
+    loss = (X - A @ F.T).power(2).sum()
+    assert explained == pytest.approx(X.power(2).sum() - loss, rel=1e-3, abs=1e-3)
     if most == K:
-        assert (X - A @ F.T).power(2).sum() <= (X - start @ F.T).power(2).sum()
+        assert loss <= (X - start @ F.T).power(2).sum()
+
+
+@given(SEEDS, st.integers(1, 3))
+def test_factors_that_are_no_candidates_among_some_change_no_sweep_of_all(seed, most):
+    """So a block may keep them to itself."""
+    rng = np.random.default_rng(seed)
+    X, F = sparse(rng, (HEIGHT, WIDTH), 0.3), sparse(rng, (WIDTH, K), 0.2)
+    is_open = rng.random(K) < 0.3
+    start = sp.csr_array(sparse(rng, (HEIGHT, K), 0.4).toarray() * is_open)
+    *given_, step = arguments(X, F, start, most)
+
+    def without(factors):
+        return step._replace(floor=np.where(factors, np.inf, 0).astype(np.float32))
+
+    is_sent = is_open | sparse_nmf.candidates(*given_, without(is_open))
+    whole, _ = sparse_nmf.update(*given_, step)
+    shortlisted, _ = sparse_nmf.update(*given_, without(~is_sent))
+    assert (whole.matrix(K) != shortlisted.matrix(K)).nnz == 0
 
 
 @given(SEEDS)

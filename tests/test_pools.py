@@ -46,7 +46,7 @@ def test_totals_are_right_and_the_same_bits_for_any_groups_and_shards(seed, cuts
     for block, numbers in enumerate(map(np.flatnonzero, has)):
         summed = Pool(numbers, dense[block, numbers], wanted=numbers[::2])
         largest = Pool(numbers, dense[block, numbers], combine=np.maximum)
-        gram = Pool(numbers, sp.csr_array(square[block, numbers]), is_square=True)
+        gram = Pool(numbers, sp.csr_array(square[block, numbers]), own_numbers=numbers)
         states.append(pooled(None, summed, largest, gram))
 
     alone, split = exchange(states, [], 1), exchange(states, sorted(cuts), shards)
@@ -65,14 +65,25 @@ def test_larger_pools_get_more_shards(sent, shards):
     assert front.suited_to(groups.News("", sent)).shard_count == shards
 
 
-def test_shared_columns_have_one_owner_each_and_the_blocks_own_alike():
-    X = np.random.default_rng(0).random((400, 1200)) < 0.05
-    corpus = fs.read_corpus(usage_of_matrix(X, programs=40), block_entries=6500)
+def columns_of_owners(X, block_entries):
+    corpus = fs.read_corpus(usage_of_matrix(X, programs=40), block_entries=block_entries)
     with Threads() as runtime:
         layouts = runtime.fetch_all(corpus.blocks(runtime).layouts)
-    owned = [layout.shared_ids[layout.owned[: layout.shared]] for layout in layouts]
-    assert sorted(np.concatenate(owned)) == list(range(1200))
-    assert len(owned) == 4 and max(map(len, owned)) < 0.3 * 1200
+    return [layout.shared_ids[layout.owned[: layout.shared]] for layout in layouts]
+
+
+def test_columns_that_are_used_together_have_one_owner():
+    """Or every block would have to know every factor."""
+    record = np.arange(400) % 2
+    owned = columns_of_owners(np.repeat(record[:, None] == [0, 1], 30, axis=1), 3100)
+    assert len(owned) == 4 and sum(map(len, owned)) == 60
+    assert set(map(len, owned)) <= {0, 30, 60}
+
+
+def test_shared_columns_have_one_owner_each_and_the_blocks_own_alike():
+    owned = columns_of_owners(np.random.default_rng(0).random((15_000, 3000), "f") < 1e-3, 12_000)
+    assert sorted(np.concatenate(owned)) == list(range(3000))
+    assert len(owned) == 4 and max(map(len, owned)) < 0.3 * 3000
 
 
 @pytest.mark.parametrize("k", ["all", 6])

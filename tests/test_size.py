@@ -8,9 +8,9 @@ import pytest
 
 import factorscore as fs
 from factorscore.models import ranges
+from factorscore.models.fits import Peaks
 from factorscore.pipeline import held
 from factorscore.runtime.sizes import size_of
-from factorscore.runtime.sums import SomeRows
 from factorscore.runtime.threads import Threads
 
 PIECE_BYTES = 20_000
@@ -18,7 +18,7 @@ PIECE_BYTES = 20_000
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(ranges, "FACTORS_IN_RANGE", 32)
+    monkeypatch.setattr(ranges, "MOST_IN_RANGE", 32)
     monkeypatch.setattr(held, "PIECE_BYTES", PIECE_BYTES)
 
 
@@ -34,7 +34,7 @@ def all_tables(result):
 def test_an_array_that_is_held_twice_counts_once():
     """Or Dask would spill states that fit."""
     numbers, values = np.arange(100), np.zeros(1000)
-    states = [SomeRows(numbers, values), {"before": SomeRows(numbers, values.copy())}]
+    states = [Peaks(numbers, values), {"before": Peaks(numbers, values.copy())}]
     assert size_of(states) == numbers.nbytes + 2 * values.nbytes
 
 

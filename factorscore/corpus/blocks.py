@@ -13,8 +13,8 @@ from factorscore.kernels.hashing import mix, mix_cells
 from factorscore.kernels.rows import Rows, add_rows, keep_cells
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, each
+from factorscore.runtime.pools import Pool
 from factorscore.runtime.sizes import Sized
-from factorscore.runtime.sums import SomeRows
 
 
 @dataclass(frozen=True)
@@ -173,8 +173,8 @@ class Blocks:
     named: PerBlock[pa.Table] | None = None
 
     def ones(self) -> PerBlock[Block]:
-        """The blocks of the matrix, as new tasks each time."""
-        return each(_open_block, self.chunks, self.layouts)
+        """The blocks of the matrix."""
+        return each(Block, self.chunks, self.layouts).inline()
 
     def nodes(self) -> list[Node]:
         """All that the runtime holds for this corpus."""
@@ -189,12 +189,8 @@ class Blocks:
         return dict(zip(widths, thresholds, strict=True))
 
 
-def _open_block(X: sp.csr_array, layout: Layout) -> Block:
-    return Block(X, layout)
-
-
-def _count_occurrences(layout: Layout) -> SomeRows:
-    return SomeRows(*np.unique(layout.occurrences[layout.owned], return_counts=True))
+def _count_occurrences(layout: Layout) -> Pool:
+    return Pool(*np.unique(layout.occurrences[layout.owned], return_counts=True))
 
 
 def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:

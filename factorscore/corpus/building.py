@@ -19,6 +19,7 @@ from factorscore.corpus.uses import gather_blocks
 from factorscore.errors import InputError
 from factorscore.io import names
 from factorscore.io.names import codes_of, flags
+from factorscore.kernels import ascending
 from factorscore.kernels.ahead import compile_ahead
 from factorscore.kernels.hashing import mix, salt
 from factorscore.kernels.rows import reorder_columns, row_of_each
@@ -180,7 +181,7 @@ def _finish_block(
 def _count_block(
     cells: sp.csr_array, layout: Layout, is_class: np.ndarray, is_joint: np.ndarray
 ) -> _BlockCounts:
-    programs = layout.program_hash[np.unique(layout.program_of_row)].tolist()
+    programs = layout.program_hash[ascending.distinct(layout.program_of_row)].tolist()
     counts_as_joint = is_joint & layout.owned
     return _BlockCounts(
         cut_programs=programs if layout.cut else [],

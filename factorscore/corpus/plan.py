@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from factorscore.errors import InputError
 from factorscore.io import names
+from factorscore.kernels import ascending
 
 MOST_BLOCKS = 4096
 
@@ -40,7 +41,7 @@ class Plan:
 
     def blocks_of(self, programs: pa.Array) -> list[int]:
         runs = self.runs()
-        return [block for run in np.unique(self.run_of(programs)) for block in runs[run]]
+        return [block for run in ascending.distinct(self.run_of(programs)) for block in runs[run]]
 
     def block_of(self, program: pa.DictionaryArray, paragraph: pa.DictionaryArray) -> np.ndarray:
         widths = np.array(self.widths, np.uint64)

@@ -45,7 +45,7 @@ def call_later_kernels() -> None:
     sparse_nmf.largest_loadings(A, single, 1)
     sparse_nmf.times(A, A, 1)
     growth.power_sums(A, single, single, 1)
-    growth.likeness_to_stronger(A, long_index)
+    growth.likeness_to_stronger(A, double)
     factors.column_sizes(A, 1, np.ones(1, bool))
     factors.expected_squares(A, A, A, index, 1)
     factors.cross_gram(A, A, 1, 1)

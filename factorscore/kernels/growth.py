@@ -13,10 +13,13 @@ def power_sums(A: Rows, scale: np.ndarray, count: np.ndarray, k: int) -> np.ndar
     return sums
 
 
-def likeness_to_stronger(G: Rows, rank: np.ndarray) -> np.ndarray:
-    """From a Gram matrix, each factor's largest squared cosine with one of a lower rank."""
-    diagonal, likeness = G.matrix(len(rank)).diagonal().astype(float), np.zeros(len(rank))
-    _raise_likeness(G, diagonal, rank, likeness=likeness)
+def likeness_to_stronger(G: Rows, strength: np.ndarray) -> np.ndarray:
+    """From a Gram matrix, each factor's largest squared cosine with a stronger one.
+
+    Of two that are equally strong, the first counts as the stronger.
+    """
+    diagonal, likeness = G.matrix(G.height).diagonal().astype(float), np.zeros(G.height)
+    _raise_likeness(G, diagonal, strength, likeness=likeness)
     return likeness
 
 
@@ -38,6 +41,27 @@ def overlap_statistics(X: Rows, first: np.ndarray, stop: np.ndarray, width: int)
     return out
 
 
+def renumbered(A: Rows, numbers: np.ndarray) -> Rows:
+    """With a new number for each column. NumPy would first widen every index to 64 bits."""
+    indices = np.empty_like(A.indices)
+    if len(indices):  # which spares a run on one block the compiling
+        _renumber(A.indices, numbers.view(np.uint32), out=indices)
+    return A._replace(indices=indices)
+
+
+@loop
+def _renumber(indices: np.ndarray, numbers: np.ndarray, out: np.ndarray) -> None:
+    for p in range(len(indices)):
+        out[p] = numbers[indices[p]]
+
+
+@loop
+def mark_columns(A: Rows, is_marked: np.ndarray) -> None:
+    """Those in which A has a cell."""
+    for t in A.indices:
+        is_marked[t] = True
+
+
 @loop
 def _add_powers(A: Rows, scale: np.ndarray, count: np.ndarray, sums: np.ndarray) -> None:
     for r in range(len(A.indptr) - 1):
@@ -48,11 +72,14 @@ def _add_powers(A: Rows, scale: np.ndarray, count: np.ndarray, sums: np.ndarray)
 
 
 @loop
-def _raise_likeness(G: Rows, diagonal: np.ndarray, rank: np.ndarray, likeness: np.ndarray) -> None:
-    for t in range(len(rank)):
+def _raise_likeness(
+    G: Rows, diagonal: np.ndarray, strength: np.ndarray, likeness: np.ndarray
+) -> None:
+    for t in range(len(strength)):
         for p in range(G.indptr[t], G.indptr[t + 1]):
             s = G.indices[p]
-            if rank[s] < rank[t] and diagonal[s] * diagonal[t] > 0:
+            is_stronger = strength[s] > strength[t] or (strength[s] == strength[t] and s < t)
+            if is_stronger and diagonal[s] * diagonal[t] > 0:
                 square = G.data[p] ** 2 / (diagonal[s] * diagonal[t])
                 if square > likeness[t]:
                     likeness[t] = square

@@ -70,7 +70,7 @@ class _Room(NamedTuple):
 def descend(row: Row, G: np.ndarray, k: Count, scale: float, out: Rows, r: int) -> float:
     """Step each of a row's first k loadings in turn, and move them to row r of `out`.
 
-    Gives ⟨a, g⟩ after the steps.
+    Gives what the row then explains: 2 ⟨a, g⟩ + a G aᵀ.
     """
     a, g, rate, floor, least_gradient = row
     first = size = np.uint64(out.indptr[r])
@@ -87,37 +87,42 @@ def descend(row: Row, G: np.ndarray, k: Count, scale: float, out: Rows, r: int) 
                 g[s] -= change * G[t, s]
             a[t] = 0
     out.indptr[r + 1] = size
-    slack = 0.0
+    explained = 0.0
     for p in range(first, size):
-        slack += out.data[p] * g[out.indices[p]]
-    return slack
+        pull = 2.0 * g[out.indices[p]]
+        for q in range(first, size):
+            pull += G[out.indices[p], out.indices[q]] * out.data[q]
+        explained += out.data[p] * pull
+    return explained
 
 
-def hash_gram(G: Rows) -> HashedGram:
-    _, bits = np.frexp((3.0 * np.diff(G.indptr) - 1).clip(1))  # so a table is a third full, at most
-    indptr = np.zeros(G.height + 1, np.uint32)
+def hash_gram(*parts: Rows) -> HashedGram:
+    """Of the sum of some matrices that have no cell in common."""
+    lengths = np.sum([np.diff(part.indptr) for part in parts], axis=0)
+    _, bits = np.frexp((3.0 * lengths - 1).clip(1))  # so a table is a third full, at most
+    indptr = np.zeros(len(bits) + 1, np.uint32)
     indptr[1:] = np.cumsum(1 << bits)
     cells = Rows(indptr, np.zeros(indptr[-1], np.uint32), np.zeros(indptr[-1], np.float32))
-    diagonal = np.zeros(G.height, np.float32)
-    _hash_cells(G, diagonal=diagonal, cells=cells)
+    diagonal = np.zeros(len(bits), np.float32)
+    for part in parts:
+        _hash_cells(part, diagonal=diagonal, cells=cells)
     return HashedGram(diagonal, cells)
 
 
 def update(X: Rows, F: Rows, G: HashedGram, A: Rows, step: SparseStep) -> tuple[Rows, float]:
-    """As `nmf.update`, with exact steps. Gives the new A, and ⟨A, X F − A G⟩."""
-    k, most = len(G.diagonal), step.most
-    room = _Room(
-        whole=Row(*np.zeros((5, k), np.float32)),
-        row=Row(*np.zeros((5, most), np.float32)),
-        gram=np.zeros((most, most), np.float32),
-        found=_Candidates(np.empty(k + 1, np.uint32), np.empty(k + 1, np.float32)),
-        best=np.empty(most, np.float32),
-    )
-    out, r, slack = _unwritten(A.height), 0, 0.0
+    """As `nmf.update`, with exact steps. Gives the new A, and ‖X‖² − ‖X − A Fᵀ‖²."""
+    room, out, r, explained = _make_room(G, step), _unwritten(A.height), 0, 0.0
     while r < A.height:
-        out = _with_room(out, r, 2 * len(A.indices) + most)
-        r, slack = _sweep(X, F, G, A, step, r, slack, room=room, out=out)
-    return _trimmed(out), slack
+        out = _with_room(out, r, 2 * len(A.indices) + step.most)
+        r, explained = _sweep(X, F, G, A, step, r, explained, room=room, out=out)
+    return _trimmed(out), explained
+
+
+def candidates(X: Rows, F: Rows, G: HashedGram, A: Rows, step: SparseStep) -> np.ndarray:
+    """Which factors `update` would try in some row. It reads only G's rows for A's factors."""
+    is_tried = np.zeros(len(G.diagonal), bool)
+    _mark_candidates(X, F, G, A, step, room=_make_room(G, step), is_tried=is_tried)
+    return is_tried
 
 
 def times(X: Rows, F: Rows, k: int) -> Rows:
@@ -135,6 +140,22 @@ def largest_loadings(A: Rows, scale: np.ndarray, k: int) -> np.ndarray:
     peaks = np.zeros(k, np.float32)
     _raise_peaks(A, scale, peaks=peaks)
     return peaks
+
+
+def _make_room(G: HashedGram, step: SparseStep) -> _Room:
+    k, most = len(G.diagonal), step.most
+    whole = Row(*np.zeros((5, k), np.float32))
+    np.divide(1, G.diagonal, out=whole.rate, where=G.diagonal > 0)
+    whole.floor[:] = step.floor
+    whole.least_gradient[:] = np.inf
+    np.divide(step.floor, whole.rate, out=whole.least_gradient, where=G.diagonal > 0)
+    return _Room(
+        whole=whole,
+        row=Row(*np.zeros((5, most), np.float32)),
+        gram=np.zeros((most, most), np.float32),
+        found=_Candidates(np.empty(k + 1, np.uint32), np.empty(k + 1, np.float32)),
+        best=np.empty(most, np.float32),
+    )
 
 
 def _unwritten(height: int) -> Rows:
@@ -173,37 +194,51 @@ def _sweep(
     A: Rows,
     step: SparseStep,
     first: int,
-    slack: float,
+    explained: float,
     room: _Room,
     out: Rows,
 ) -> tuple[int, float]:
-    """Update rows from the first until `out` is full. Gives the next row, and the slack so far."""
-    whole, row, gram, found, best = room
-    height, most = len(A.indptr) - 1, step.most
-    skipped = len(X.indptr) - 1 - height
-    for t in range(len(G.diagonal)):
-        whole.rate[t] = 1 / G.diagonal[t] if G.diagonal[t] > 0 else 0
-        whole.floor[t] = step.floor[t]
-        whole.least_gradient[t] = step.floor[t] / whole.rate[t] if G.diagonal[t] > 0 else np.inf
+    """Update rows from the first until `out` is full. Gives the next row, and the sum so far."""
+    whole, row, gram, found, _ = room
     r = first
-    while r < height and out.indptr[r] + most <= len(out.indices):
-        for p in range(A.indptr[r], A.indptr[r + 1]):
-            whole.a[A.indices[p]] = A.data[p]
-        count = gather(X, F, skipped + r, whole.g, found.factors)
-        scale, others = step.scale[r], _Others(G.cells, step.overlap[r])
-        count = _keep_promising(whole, scale, G.diagonal, found, count)
-        for p in range(A.indptr[r], A.indptr[r + 1]):
-            count = _explain(whole, scale, others, A.indices[p], found, count)
-        if count > most:
-            count = _keep_best(whole, found, count, best)
+    while r < len(A.indptr) - 1 and out.indptr[r] + step.most <= len(out.indices):
+        count, others = _choose(X, F, G, A, step, r, room), _Others(G.cells, step.overlap[r])
         _narrow(whole, others, found, count, row, gram)
         for p in range(A.indptr[r], A.indptr[r + 1]):
             _withdraw(whole, others, A.indices[p], found, count, row)
-        slack += descend(row, gram, count, scale, out, r)
+        explained += descend(row, gram, count, step.scale[r], out, r)
         for p in range(out.indptr[r], out.indptr[r + 1]):
             out.indices[p] = found.factors[out.indices[p]]
         r += 1
-    return r, slack
+    return r, explained
+
+
+@loop
+def _mark_candidates(
+    X: Rows, F: Rows, G: HashedGram, A: Rows, step: SparseStep, room: _Room, is_tried: np.ndarray
+) -> None:
+    for r in range(len(A.indptr) - 1):
+        for i in range(_choose(X, F, G, A, step, r, room)):
+            is_tried[room.found.factors[i]] = True
+        for p in range(A.indptr[r], A.indptr[r + 1]):
+            room.whole.a[A.indices[p]] = 0
+
+
+@inlined
+def _choose(
+    X: Rows, F: Rows, G: HashedGram, A: Rows, step: SparseStep, r: int, room: _Room
+) -> Count:
+    """Find row r's candidates, and say how many. Leaves its loadings in `room.whole`."""
+    whole, _, _, found, best = room
+    for p in range(A.indptr[r], A.indptr[r + 1]):
+        whole.a[A.indices[p]] = A.data[p]
+    skipped = len(X.indptr) - len(A.indptr)  # A may have only X's last rows
+    count = gather(X, F, skipped + r, whole.g, found.factors)
+    scale, others = step.scale[r], _Others(G.cells, step.overlap[r])
+    count = _keep_promising(whole, scale, G.diagonal, found, count)
+    for p in range(A.indptr[r], A.indptr[r + 1]):
+        count = _explain(whole, scale, others, A.indices[p], found, count)
+    return _keep_best(whole, found, count, best) if count > step.most else count
 
 
 @loop

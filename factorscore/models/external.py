@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from factorscore.corpus.blocks import Block
 from factorscore.errors import InputError
 from factorscore.io.matrices import as_csr, join_chunks
+from factorscore.kernels import ascending
 from factorscore.models.base import Ability, Model, Shape
 from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Summary
@@ -71,7 +72,7 @@ class _Place(NamedTuple):
 
 def _places(extents: list[_Extent]) -> list[_Place]:
     """Where each block lies in the round's whole matrix, which is ordered as `corpus.matrix`."""
-    shared = np.unique(np.concatenate([extent.shared_ids for extent in extents]))
+    shared = ascending.distinct(np.concatenate([extent.shared_ids for extent in extents]))
     places = []
     row, column = 0, len(shared)
     for extent in extents:

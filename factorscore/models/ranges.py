@@ -1,25 +1,28 @@
 """Tables with rows for each factor, in ranges of factors, so that no task holds one whole."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
 from factorscore.io import names
 from factorscore.runtime.graph import PerBlock, by_block, each, exchange
 
-FACTORS_IN_RANGE = 16_384
+# Each block sends a parcel to each range, so very many factors get longer ranges.
+LEAST_IN_RANGE, MOST_IN_RANGE, USUAL_RANGES = 16_384, 65_536, 16
 
 
 def factor_ranges(factors: int) -> list[range]:
     """Of factors numbered from 1, as in every table."""
-    firsts = range(1, factors + 1, FACTORS_IN_RANGE)
-    return [range(first, min(first + FACTORS_IN_RANGE, factors + 1)) for first in firsts]
+    size = min(max(factors // USUAL_RANGES + 1, LEAST_IN_RANGE), MOST_IN_RANGE)
+    return [range(first, min(first + size, factors + 1)) for first in range(1, factors + 1, size)]
 
 
 def by_range(tables: PerBlock[pa.Table], factors: int) -> PerBlock[list[pa.Table]]:
     """For each range, its rows of each block's table."""
     ranges = factor_ranges(factors)
     if len(ranges) == 1:
-        return by_block([list(tables)])
+        return by_block([[replace(table, is_inline=False) for table in tables]])  # where they lie
     return exchange(each(_cut, tables, len(ranges[0]), len(ranges)), len(ranges))
 
 

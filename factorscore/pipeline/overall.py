@@ -29,7 +29,7 @@ class _Scores(NamedTuple):
 
 def overall_auc(runtime: Runtime, corpus: Blocks, settings: Settings, kept: Checkpoints) -> float:
     shown, probes = _hide(runtime, corpus, settings.seed)
-    residual = Residual(runtime, corpus, ones=lambda: shown)
+    residual = Residual(runtime, corpus, ones=shown)
     scores = runtime.keep(each(_no_scores, probes))
     for fitted, _, step in fit_rounds(residual, settings, kept, "Overall", refit=False):
         if fitted.matrix.totals.entries:

@@ -1,6 +1,5 @@
 """What earlier rounds leave to the next. It is held only at the ones of the corpus."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,20 +25,20 @@ class _Admitted(NamedTuple):
 
 
 class Residual:
-    """`ones` gives the matrix's blocks anew for each graph, since a task's key serves only once."""
+    """Of the corpus's matrix, or of the part of it that `ones` shows."""
 
     def __init__(
-        self, runtime: Runtime, corpus: Blocks, ones: Callable[[], PerBlock[Block]] | None = None
+        self, runtime: Runtime, corpus: Blocks, ones: PerBlock[Block] | None = None
     ) -> None:
         self.runtime, self.corpus = runtime, corpus
-        self._ones = ones or corpus.ones
+        self._ones = ones or corpus.ones()
         self._values: PerBlock[np.ndarray] | None = None  # at the ones; None before any round
         self.explained = 0.0  # Σ min(1, Σ W H) over the ones
 
     def admit(self, threshold: int, seed: int, number: int) -> RoundMatrix:
         """The matrix of the round with this number."""
         hiding = salt(seed, number, "holdout")
-        pairs = each(_admit_columns, self._ones(), self._values, threshold, hiding)
+        pairs = each(_admit_columns, self._ones, self._values, threshold, hiding)
         blocks, messages = self.runtime.keep_all(pairs.part(0), pairs.part(1))
         totals, inverted_hash = self.runtime.total(messages)
         paragraphs = self.corpus.counts.paragraphs
@@ -57,7 +56,7 @@ class Residual:
 
     def subtract(self, matrix: RoundMatrix, rebuilt: PerBlock[np.ndarray]) -> None:
         """Take a round's fit away, given its values at the round's entries."""
-        pairs = each(_subtract_fit, self._ones(), self._values, matrix.threshold, rebuilt)
+        pairs = each(_subtract_fit, self._ones, self._values, matrix.threshold, rebuilt)
         self._values, explained = self.runtime.keep_all(pairs.part(0), pairs.part(1))
         self.explained = self.runtime.total(explained)
 

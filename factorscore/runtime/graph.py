@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import getitem
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -33,6 +33,7 @@ class Node(Generic[T]):
     placement: float | None = None
     held: Any = field(default=None, repr=False)  # the value on threads, a Future on a cluster
     graph: Mapping | None = field(default=None, repr=False)  # if it is part of a Dask collection
+    is_inline: bool = False
 
     def part(self, index: int) -> "Node":
         """One item of the result, under its own key so that the rest need not travel with it."""
@@ -44,6 +45,14 @@ class PerBlock(list[Node[T]]):
 
     def part(self, index: int) -> "PerBlock":
         return PerBlock(node.part(index) for node in self)
+
+    def inline(self) -> "PerBlock[T]":
+        """The same calls, made anew inside each task that takes their results.
+
+        It suits results that are large, and quick to make or taken only once. As tasks of their
+        own, a worker would make them all before the first is taken, and spill them.
+        """
+        return PerBlock(replace(node, is_inline=True) for node in self)
 
 
 def call(
@@ -65,6 +74,9 @@ def call(
 
 def _refer(argument: object, needs: list[Node]) -> object:
     """Not a closure: one that calls itself is a cycle, which keeps results until a collection."""
+    if isinstance(argument, Node) and argument.is_inline:
+        needs.extend(argument.needs)
+        return argument.task
     if isinstance(argument, Node):
         needs.append(argument)
         return TaskRef(argument.key)

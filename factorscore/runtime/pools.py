@@ -15,6 +15,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
+from factorscore.kernels.ascending import union
 from factorscore.kernels.rows import Rows
 from factorscore.kernels.submatrix import submatrix
 from factorscore.runtime.graph import PerBlock, by_block, each, exchange
@@ -34,7 +35,9 @@ class Pool(Sized):
     values: Any  # a row for each number: a NumPy array, or a CSR array whose rows are sorted
     wanted: np.ndarray | None = None  # ascending; by default `numbers`. Some block must offer each.
     combine: np.ufunc = np.add  # or np.maximum, for dense values that are not negative
-    is_square: bool = False  # its sparse columns are numbered like its rows, and wanted like them
+    # If its sparse columns are numbered like its rows, they are wanted like them. In the totals,
+    # they have these numbers of the block's own.
+    own_numbers: np.ndarray | None = None
 
     def __add__(self, other: "Pool") -> "Pool":
         numbers = union(self.numbers, other.numbers)
@@ -57,14 +60,16 @@ class Pool(Sized):
     def rows(self, places: np.ndarray) -> "Pool":
         return replace(self, numbers=self.numbers[places], values=self.values[places])
 
-    def at(self, numbers: np.ndarray, columns: np.ndarray | None) -> "Pool":
-        """The rows with these numbers and, if it is square, only these columns."""
-        if not self.is_square or columns is None:
-            is_whole = len(numbers) == len(self.numbers)
-            return self if is_whole else self.rows(np.searchsorted(self.numbers, numbers))
-        width, places = self.values.shape[1], np.searchsorted(self.numbers, numbers)
-        values = submatrix(Rows.of(self.values), width, places, columns, columns)
-        return replace(self, numbers=numbers, values=values.matrix(width))
+    def at(self, numbers: np.ndarray) -> "Pool":
+        """The rows with these numbers."""
+        is_whole = len(numbers) == len(self.numbers)
+        return self if is_whole else self.rows(np.searchsorted(self.numbers, numbers))
+
+    def cut_to(self, rows: np.ndarray, columns: np.ndarray, renamed: np.ndarray) -> "Pool":
+        """The rows and the columns with these numbers. The columns are `renamed`."""
+        width, places = self.values.shape[1], np.searchsorted(self.numbers, rows)
+        values = submatrix(Rows.of(self.values), width, places, columns, renamed)
+        return Pool(rows, values.matrix(width))
 
 
 @dataclass(frozen=True)
@@ -86,12 +91,6 @@ class Pooled(Sized, Generic[State]):
 
 def pooled(state: State, *pools: Pool) -> Pooled[State]:  # type: ignore[misc]
     return Pooled(state, pools)
-
-
-def union(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Of two ascending arrays. A stable sort merges them in linear time, unlike `np.union1d`."""
-    both = np.sort(np.concatenate([left, right]), kind="stable")
-    return both[np.diff(both, prepend=-1) > 0]
 
 
 class _Order(NamedTuple):
@@ -118,16 +117,19 @@ class Outbox:
     def __init__(self) -> None:
         self._subtotals: dict[Place, Subtotals] = defaultdict(dict)
         self._wanted: dict[Place, list[np.ndarray]] = defaultdict(list)
+        self._square: set[Place] = set()
 
     def take(self, block: int, state: object) -> object:
         """Gives the state without its pools' values."""
 
         def take_pool(place: Place, pool: Pool) -> Pool:
             wanted = pool.numbers if pool.wanted is None else pool.wanted
-            offer: Subtotals = {(block, 1): replace(pool, wanted=None)}
+            offer: Subtotals = {(block, 1): Pool(pool.numbers, pool.values, combine=pool.combine)}
             self._subtotals[place] = join_subtotals([self._subtotals[place], offer])
             self._wanted[place].append(wanted)
-            return Pool(wanted, values=None)
+            if pool.own_numbers is not None:
+                self._square.add(place)
+            return Pool(wanted, values=None, own_numbers=pool.own_numbers)
 
         return _change_pools(state, take_pool, is_summed=False)
 
@@ -139,7 +141,7 @@ class Outbox:
             for blocks, pool in subtotals.items():
                 for part, rows in zip(parts, _deal(pool.numbers, shards), strict=True):
                     part[blocks] = pool.rows(rows)
-            columns = wanted if pool.is_square else None
+            columns = wanted if place in self._square else None
             for parcel, part, rows in zip(parcels, parts, _deal(wanted, shards), strict=True):
                 parcel.orders[place] = _Order(part, wanted[rows], columns)
         return parcels
@@ -161,7 +163,9 @@ def sum_shard(parcels: Sequence[Parcel]) -> list[Reply]:
     for place, senders in orders.items():
         total = add_all(list(join_subtotals([order.subtotals for order, _ in senders]).values()))
         for order, reply in senders:
-            reply.totals[place] = total.at(order.rows, order.columns)
+            _, rows, columns = order
+            own = total.at(rows) if columns is None else total.cut_to(rows, columns, columns)
+            reply.totals[place] = own
     return replies
 
 
@@ -178,7 +182,9 @@ class Inbox:
 
         def fill_pool(place: Place, request: Pool) -> Pool:
             totals, wanted = self._totals[place], request.numbers
-            return totals if len(wanted) == len(totals.numbers) else totals.at(wanted, wanted)
+            if request.own_numbers is None:
+                return totals.at(wanted)
+            return totals.cut_to(wanted, wanted, request.own_numbers)
 
         return _change_pools(state, fill_pool, is_summed=True)
 

@@ -53,6 +53,10 @@ class Sealer:
         return stream.getvalue()
 
     def _argument(self, value: object) -> Any:
+        if isinstance(value, List):
+            return List(*map(self._argument, value.args))
+        if isinstance(value, Task):  # an inline call
+            return self.task(value)
         if isinstance(value, GraphNode | TaskRef) or type(value) in (int, float, bool, type(None)):
             return value
         if id(value) not in self._sealed:

@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from factorscore.runtime.sizes import Sized
-
 T = TypeVar("T")
 
 # Sums of runs of blocks, by (first block, number of blocks): the finished nodes of a binary tree.
@@ -23,24 +21,6 @@ class Largest:
 
     def __add__(self, other: "Largest") -> "Largest":
         return Largest(np.maximum(self.value, other.value))
-
-
-@dataclass(frozen=True)
-class SomeRows(Sized):
-    """The rows of a dense matrix that a block adds to, by their ascending numbers."""
-
-    numbers: np.ndarray
-    values: np.ndarray
-
-    def __add__(self, other: "SomeRows") -> "SomeRows":
-        numbers = np.union1d(self.numbers, other.numbers)
-        values = np.zeros((len(numbers), *self.values.shape[1:]), self.values.dtype)
-        values[np.searchsorted(numbers, self.numbers)] = self.values
-        values[np.searchsorted(numbers, other.numbers)] += other.values
-        return SomeRows(numbers, values)
-
-    def at(self, numbers: np.ndarray) -> np.ndarray:
-        return self.values[np.searchsorted(self.numbers, numbers)]
 
 
 def add(left: Any, right: Any) -> Any:

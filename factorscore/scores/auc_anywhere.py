@@ -25,7 +25,7 @@ LEAST_CELLS = 20_000
 def _auc_anywhere(fitted: FittedRound) -> float:
     runtime, matrix, scored = fitted.runtime, fitted.matrix, held_out(fitted)
     view, shape = matrix.holdout, matrix.shape
-    factors = each(Factors.predictive, scored.refit.factors)
+    factors = each(Factors.predictive, scored.refit.factors).inline()
     sample = sample_columns(matrix.blocks, factors, view.salt, COLUMNS / shape.columns)
     keys = runtime.keep(each(_score_anywhere, matrix.blocks, factors, sample, view, shape))
     return merged_auc(runtime, scored.hidden_keys, keys).value

@@ -47,7 +47,7 @@ def _auc_neighbours(fitted: FittedRound) -> float:
     users = each(_count_users, blocks, view)
     users = runtime.keep(each(_all_users, users, sum_pools(each(_shared_users, blocks, users))))
     share = _sample_share(runtime.total(each(_count_visits, blocks, users)), matrix.shape)
-    unit = each(_unit_rows, blocks, view, users, matrix.shape.paragraphs)
+    unit = each(_unit_rows, blocks, view, users, matrix.shape.paragraphs).inline()
     parts = each(_ask, blocks, unit, probes, view, share)
     questions = call(_join_questions, tree(add_all, parts, "ask-sum"))
     votes = tree(add_all, each(_vote, blocks, unit, questions), "vote-sum")

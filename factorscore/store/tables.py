@@ -1,7 +1,9 @@
 """A stored table: one parquet file, written and read a part at a time."""
 
 import json
+import threading
 from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from itertools import chain
 from typing import IO
@@ -26,8 +28,13 @@ _CODED_IN_VERSION_1 = {
 }
 
 
-def write_table(stream: IO[bytes], shares: Mapping[int | None, TableParts]) -> None:
-    """`shares` has each round's table by its number, or the run's own under None."""
+def write_table(
+    stream: IO[bytes], shares: Mapping[int | None, TableParts], stop: threading.Event
+) -> None:
+    """`shares` has each round's table by its number, or the run's own under None.
+
+    Once `stop` is set, it gives up at the next part.
+    """
     parts = {number: _numbered(table, number) for number, table in shares.items()}
     firsts = {number: next(parts[number]) for number in parts}
     schema = pa.unify_schemas([first.schema for first in firsts.values()])
@@ -40,13 +47,17 @@ def write_table(stream: IO[bytes], shares: Mapping[int | None, TableParts]) -> N
         stream,
         schema,
         compression="zstd",
-        use_dictionary=[field.name for field in schema if not pa.types.is_floating(field.type)],
+        # For other columns, dictionaries and ranges of values double the time and save nothing.
+        use_dictionary=coded,
+        write_statistics=[field.name for field in schema if pa.types.is_integer(field.type)],
         store_schema=False,  # so that other readers see coded names as plain text
         write_page_checksum=True,
     ) as writer:
         writer.add_key_value_metadata({_NOTE: json.dumps({"coded": coded, "lacks": lacks})})
         for number, rest in parts.items():
             for part in chain([firsts.pop(number)], rest):
+                if stop.is_set():
+                    raise CancelledError
                 for name in lacks[number]:
                     part = part.append_column(name, pa.nulls(len(part), schema.field(name).type))
                 writer.write_table(part.select(schema.names))

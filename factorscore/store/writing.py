@@ -1,7 +1,9 @@
 """Storing a result, all or nothing."""
 
 import platform
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -123,14 +125,21 @@ class RunFolder:
             folder.remove_run(run)
 
     def _write_tables(self, result: Result, names: list[str]) -> None:
+        """Two at a time, so that one is encoded while the other's next part is made and sent."""
+        stop = threading.Event()
+
         def write(name: str) -> None:
             file = f"{self.run}/{name}.parquet"
             self._written.append(file)
             with self.folder.create(file) as stream:
-                write_table(stream, _shares(result, name))
+                write_table(stream, _shares(result, name), stop)
 
         self.folder.replace(f"{self.run}/{STARTED}", "\n".join(names).encode())
-        self.folder.for_each(write, names, at_once=2)
+        with ThreadPoolExecutor(2, "factorscore-store") as threads:
+            try:
+                list(threads.map(write, names))  # a failure cancels those that have not begun
+            finally:
+                stop.set()
 
     def _write(self, name: str, content: bytes) -> None:
         self._written.append(f"{self.run}/{name}")

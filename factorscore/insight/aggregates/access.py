@@ -10,6 +10,7 @@ from factorscore.corpus.tables.access import READ, STORE, WRITE
 from factorscore.insight.aggregates.holdings import Holdings, hashes_of
 from factorscore.insight.aggregates.storage import Storage
 from factorscore.io import names
+from factorscore.kernels import ascending
 from factorscore.kernels.hashing import mix
 from factorscore.kernels.rows import row_of_each
 from factorscore.runtime.sizes import Sized
@@ -76,7 +77,7 @@ def used_parts(block: Block, holdings: Holdings, entries: Entries, meant: np.nda
     """The programs' parts that are stored, or have an entry that is `meant` for them alone."""
     holding = holding_of_entries(block, holdings, ~names.is_blank(holdings.part))
     signs = np.concatenate([holding[meant], holding[entries.access == STORE]])
-    return np.unique(_parts_of(block, holdings)[signs[signs >= 0]])
+    return ascending.distinct(_parts_of(block, holdings)[signs[signs >= 0]])
 
 
 def without_passing(

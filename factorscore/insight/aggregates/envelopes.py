@@ -18,6 +18,7 @@ from factorscore.corpus.blocks import Block, Labels
 from factorscore.insight.aggregates.groups import count_of, linked, numbered, totals
 from factorscore.insight.aggregates.holdings import Holdings
 from factorscore.io import names
+from factorscore.kernels import ascending
 from factorscore.kernels.rows import ones_at, row_of_each
 
 MOST_DATA = 1000  # in an envelope, since its data are compared in pairs
@@ -55,7 +56,7 @@ def selective_entries(
     entry, name = entry[inside], name[inside]
     uses = pd.DataFrame({"row": row_of_each(block.X)[entry], "name": name, "of": of_entry[entry]})
     width = uses.groupby(["row", "name", "of"])["row"].transform("size").to_numpy()
-    return np.unique(entry[2 * width < np.bincount(envelope + 1)[of_entry[entry] + 1]])
+    return ascending.distinct(entry[2 * width < np.bincount(envelope + 1)[of_entry[entry] + 1]])
 
 
 def count_company(

@@ -67,7 +67,7 @@ def block_loadings(scored: Scored) -> PerBlock[Loadings]:
         by_block([round_.fit.factors[block] for round_ in fits] for block in blocks),
         by_block([round_.columns[block] for round_ in fits] for block in blocks),
         strength,
-    )
+    ).inline()
 
 
 def _strength_of(factors: pa.Table) -> np.ndarray:

@@ -12,6 +12,7 @@ from factorscore.corpus.plan import Plan
 from factorscore.errors import InputError
 from factorscore.io import names
 from factorscore.io.names import codes_of, contiguous
+from factorscore.kernels import ascending
 from factorscore.kernels.hashing import mix
 from factorscore.runtime.graph import PerBlock, each, exchange
 
@@ -99,7 +100,7 @@ def _storage(layout_parts: list[pa.Table], link_parts: list[pa.Table]) -> Storag
     return Storage(
         fields=pa.table(fields),
         loads=_loads(links.filter(is_read)),
-        tables=np.unique(names.hashes(target.filter(is_table))),
+        tables=ascending.distinct(names.hashes(target.filter(is_table))),
         sources=target.filter(pc.or_(is_read, is_table)).unique().to_pylist(),
     )
 
@@ -143,4 +144,4 @@ def _loads(reads: pa.Table) -> np.ndarray:
     program, paragraph, dataset = (
         names.hashes(_text(reads[name])) for name in ("program", "paragraph", "target")
     )
-    return np.unique(mix(mix(program, paragraph), dataset))
+    return ascending.distinct(mix(mix(program, paragraph), dataset))

@@ -81,7 +81,8 @@ class Survey:
 
     def columns(self, grouping: np.ndarray) -> PerBlock[np.ndarray]:
         """The aggregate of each block's columns."""
-        return each(tallies.aggregate_of_columns, self.datum_of_column, self.data, grouping)
+        inputs = (self.datum_of_column, self.data, grouping)
+        return each(tallies.aggregate_of_columns, *inputs).inline()
 
     def programs(self, grouping: np.ndarray) -> Node[pd.DataFrame]:
         parts = each(

@@ -12,7 +12,7 @@ from factorscore.insight.aggregates.access import Entries
 from factorscore.insight.aggregates.holdings import Holdings
 from factorscore.io import names
 from factorscore.kernels.rows import row_of_each
-from factorscore.runtime.sums import SomeRows
+from factorscore.runtime.pools import Pool
 
 ACCESS_LEVELS = STORE + 1
 DATUM_COUNTS = ("columns", "entries", "reads", "stores", "on_file")
@@ -84,7 +84,7 @@ def add_programs(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 def count_data(
     block: Block, holdings: Holdings, entries: Entries, datum_of_column: np.ndarray
-) -> SomeRows:
+) -> Pool:
     """DATUM_COUNTS, for each datum that the block has."""
     column, width = block.X.indices, block.X.shape[1]
     on_file = ~names.is_blank(holdings.dataset)
@@ -98,10 +98,10 @@ def count_data(
     inside = datum_of_column >= 0
     data, datum = np.unique(datum_of_column[inside], return_inverse=True)
     counts = [np.bincount(datum, values[inside], len(data)) for values in by_column]
-    return SomeRows(data, np.column_stack(counts).astype(np.int64))
+    return Pool(data, np.column_stack(counts).astype(np.int64))
 
 
-def with_counts(data: pa.Table, counts: SomeRows) -> pa.Table:
+def with_counts(data: pa.Table, counts: Pool) -> pa.Table:
     """The table of data, with DATUM_COUNTS. Some block has each datum."""
     columns = {name: data[name] for name in data.column_names}
     return pa.table(columns | dict(zip(DATUM_COUNTS, counts.values.T, strict=True)))

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from factorscore.insight.domains.evidence import Evidence
 from factorscore.insight.domains.graph import NOWHERE, Labels
+from factorscore.kernels import ascending
 from factorscore.kernels.rows import row_of_each
 
 UTILITIES = -2  # a label, as NOWHERE is; those of the services start at 0
@@ -60,7 +61,7 @@ def find_utilities(evidence: Evidence, programs: np.ndarray) -> np.ndarray:
 
     A program that works on a stored aggregate is never one.
     """
-    services = len(np.unique(programs[programs >= 0]))
+    services = len(ascending.distinct(programs[programs >= 0]))
     if services < 2:
         return np.zeros(len(programs), bool)
     several = min(SEVERAL, services)

@@ -18,6 +18,7 @@ from factorscore.insight.domains.placing import (
     place_loose_programs,
 )
 from factorscore.insight.domains.tables import Partition, make_tables
+from factorscore.kernels import ascending
 
 
 class Settled(NamedTuple):
@@ -85,7 +86,7 @@ def _number_by_size(labels: Labels, fields: np.ndarray) -> tuple[np.ndarray, int
     """A new label for each, with the services from 0 and largest first; and how many those are."""
     highest = np.concatenate(labels).max()
     members = np.concatenate([labels.programs, labels.aggregates, fields])
-    services = np.unique(members[members >= 0])
+    services = ascending.distinct(members[members >= 0])
     sizes = np.bincount(labels.programs[labels.programs >= 0], minlength=max(highest + 1, 0))
     number = np.full(len(sizes) + 2, NOWHERE)
     number[UTILITIES] = UTILITIES  # the two negative labels count from the end

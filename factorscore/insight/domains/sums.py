@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from factorscore.corpus.blocks import Labels, Layout
 from factorscore.corpus.tables.access import STORE, WRITE
 from factorscore.io import names
+from factorscore.kernels import ascending
 from factorscore.kernels.hashing import below, mix
 from factorscore.kernels.rows import keep_cells, ones_at, row_of_each
 from factorscore.runtime.sizes import Sized
@@ -86,7 +87,9 @@ def list_block(
         "key": labels.keys.take(layout.label[joined]),
         **labels.columns(layout.label[joined]),
     }
-    return Listing(labels.programs.take(np.unique(layout.program_of_row)), pa.table(columns))
+    return Listing(
+        labels.programs.take(ascending.distinct(layout.program_of_row)), pa.table(columns)
+    )
 
 
 def make_catalogue(listings: list[Listing]) -> Catalogue:

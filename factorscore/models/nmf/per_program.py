@@ -22,9 +22,10 @@ from factorscore.models.nmf.block_programs import BlockPrograms
 from factorscore.models.nmf.model import Nmf
 from factorscore.models.nmf.rank import Moments
 from factorscore.models.views import View
+from factorscore.runtime.pools import Pool
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Done, Stage, StageFrom, Together
-from factorscore.runtime.sums import Largest, SomeRows, add_all
+from factorscore.runtime.sums import Largest, add_all
 
 PER_PROGRAM = "per-program"
 
@@ -62,7 +63,7 @@ class _CutSums(NamedTuple):
     program: list[np.uint64]  # its hash, from each block that has a paragraph of it
     rows: int
     private_columns: int
-    shared_columns: SomeRows  # whether each is used
+    shared_columns: Pool  # whether each is used
     total: float
     squares: float
 
@@ -73,7 +74,7 @@ class _CutSums(NamedTuple):
             program=list(layout.program_hash[layout.program_of_row[:1]]),
             rows=int(np.count_nonzero(np.diff(X.indptr))),
             private_columns=int(used[layout.shared :].sum()),
-            shared_columns=SomeRows(layout.shared_ids, used[: layout.shared]),
+            shared_columns=Pool(layout.shared_ids, used[: layout.shared]),
             total=X.data.sum(dtype=float),
             squares=np.square(X.data).sum(dtype=float),
         )

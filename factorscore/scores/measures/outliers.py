@@ -35,7 +35,7 @@ class _Large(NamedTuple):
 
 
 def find_outliers(runtime: Runtime, corpus: Blocks, rounds: Sequence[RoundFactors]) -> pa.Table:
-    large = [each(_large_loadings, r.threshold, r.fit.factors, r.peaks) for r in rounds]
+    large = [each(_large_loadings, r.threshold, r.fit.factors, r.peaks).inline() for r in rounds]
     found = each(_find_outliers, corpus.ones(), corpus.labels, *large)
     return runtime.fetch(tree(_worst, found, "find-outliers-merge"))
 

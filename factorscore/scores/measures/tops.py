@@ -57,8 +57,8 @@ class _Sums(NamedTuple):
 def find_tops(fitted: FittedRound) -> Tops:
     runtime, blocks, factors = fitted.runtime, fitted.matrix.blocks, fitted.fit.factors
     k, inputs = fitted.fit.summary.factors, (blocks, fitted.corpus.labels, factors, fitted.peaks)
-    fields = each(_best, by_range(each(_field_candidates, *inputs), k), _FIELD_ORDER)
-    paragraphs = each(_best, by_range(each(_paragraph_candidates, *inputs), k), _PARAGRAPH_ORDER)
+    fields = _best_by_range(each(_field_candidates, *inputs), k, _FIELD_ORDER)
+    paragraphs = _best_by_range(each(_paragraph_candidates, *inputs), k, _PARAGRAPH_ORDER)
     field_marks = exchange(each(_marks_by_block, fields, len(blocks)), len(blocks))
     paragraph_marks = exchange(each(_marks_by_block, paragraphs, len(blocks)), len(blocks))
     measured = each(_measure_tops, blocks, factors, field_marks, paragraph_marks)
@@ -70,6 +70,12 @@ def find_tops(fitted: FittedRound) -> Tops:
     )
     top_loadings = np.concatenate(runtime.fetch_all(top_loading))
     return Tops(fields, paragraphs, top_loadings, *runtime.fetch(sums))
+
+
+def _best_by_range(
+    candidates: PerBlock[pa.Table], k: int, order: list[tuple[str, str]]
+) -> PerBlock[pa.Table]:
+    return each(_best, by_range(candidates.inline(), k), order)
 
 
 def _field_candidates(block: Block, labels: Labels, factors: Factors, peaks: Peaks) -> pa.Table:
@@ -146,11 +152,12 @@ def _measure_tops(
 
 
 def _count_programs(factor_columns: sp.csr_array, column_programs: sp.csr_array) -> np.ndarray:
-    counts = []
-    for first in range(0, factor_columns.shape[0], FACTORS_AT_ONCE):
-        factor_programs = factor_columns[first : first + FACTORS_AT_ONCE] @ column_programs
-        counts.append(np.diff(factor_programs.indptr))
-    return np.concatenate(counts)
+    counts = np.zeros(factor_columns.shape[0], np.int32)
+    present = np.flatnonzero(np.diff(factor_columns.indptr))
+    for first in range(0, len(present), FACTORS_AT_ONCE):
+        some = present[first : first + FACTORS_AT_ONCE]
+        counts[some] = np.diff((factor_columns[some] @ column_programs).indptr)
+    return counts
 
 
 def _marked(marks: list[_Marks], hashes: np.ndarray, k: int) -> sp.csr_array:

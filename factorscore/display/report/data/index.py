@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from factorscore.display.report.data import columns
 from factorscore.display.report.data.columns import NONE, Column, Table, Texts
 from factorscore.io import names
+from factorscore.kernels import ascending
 
 
 def _in_order(lists: Sequence[Texts]) -> pa.Array:
@@ -51,7 +52,9 @@ class Paragraphs:
     def __init__(self, programs: Programs, parts: Sequence[pa.Table]) -> None:
         self._programs = programs
         self._names = _in_order([part["paragraph"] for part in parts])
-        self._keys = np.unique(np.concatenate([np.zeros(0, int), *map(self._keys_of, parts)]))
+        self._keys = ascending.distinct(
+            np.concatenate([np.zeros(0, int), *map(self._keys_of, parts)])
+        )
         self.program, self._name = np.divmod(self._keys, max(len(self._names), 1))
 
     def __len__(self) -> int:
@@ -79,7 +82,7 @@ class Fields:
 
     def __init__(self, parts: Sequence[pa.Table]) -> None:
         self._names = _in_order([part["field"] for part in parts])
-        keys = np.unique(np.concatenate([np.zeros(0, int), *map(self._keys_of, parts)]))
+        keys = ascending.distinct(np.concatenate([np.zeros(0, int), *map(self._keys_of, parts)]))
         self._name, self._is_plain = np.divmod(keys, 2)
         self._row_of_key = np.full(2 * len(self._names), NONE, np.int32)
         self._row_of_key[keys] = np.arange(len(keys))

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from factorscore.kernels.ascending import distinct
 from factorscore.models.canonical import Finish
 from factorscore.models.fits import Factors, Summary
-from factorscore.models.nmf.growth.iteration import Ready, Step, Updated, accepted, with_next_W
+from factorscore.models.nmf.growth.iteration import Ready, Step, accepted, with_next_W
 from factorscore.models.nmf.growth.state import Growing
 from factorscore.runtime.pools import Pooled
 from factorscore.runtime.stages import StageFrom, Taken
@@ -27,12 +28,12 @@ class Conclude(Step[Taken, Growing, list[np.ndarray]]):
         return growing, [growing.known.numbers]
 
     def advance(self, total: list[np.ndarray]) -> StageFrom[Growing]:
-        return _Finish(self.summary, np.unique(np.concatenate(total)))
+        return _Finish(self.summary, distinct(np.concatenate(total)))
 
 
 @dataclass(frozen=True)
-class ConcludeAfterH(Conclude[Pooled[Updated]]):
-    def last_state(self, state: Pooled[Updated]) -> Growing:
+class ConcludeAfterH(Conclude[Pooled[Growing]]):
+    def last_state(self, state: Pooled[Growing]) -> Growing:
         return accepted(state, self.run.schedule)
 
 

@@ -8,17 +8,20 @@ part of a Gram matrix. So each half of an iteration takes two stages. The merge 
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
 
 from factorscore.kernels import sparse_nmf
-from factorscore.kernels.rows import Rows
+from factorscore.kernels.growth import renumbered
+from factorscore.kernels.rows import Rows, keep_cells
 from factorscore.kernels.sparse_nmf import HashedGram, SparseStep, largest_loadings
 from factorscore.models.nmf import sharing
-from factorscore.models.nmf.growth.known import Known
-from factorscore.models.nmf.growth.plan import Part, Plan
+from factorscore.models.nmf.growth.plan import Plan
+from factorscore.models.nmf.growth.shortlist import opened_for
 from factorscore.models.nmf.growth.state import Growing
+from factorscore.models.nmf.growth.steps import column_step, floors
 from factorscore.models.nmf.schedule import Schedule
 from factorscore.models.nmf.sharing import Loadings
 from factorscore.runtime.pools import Pooled, pooled
@@ -29,14 +32,6 @@ from factorscore.runtime.stages import Message, NextState, Stage, StageFrom, Tak
 def sparse_gram(A: Rows, k: int) -> sp.csr_array:
     """AᵀA, for a matrix with no negative cell."""
     return sparse_nmf.times(Rows.of(A.matrix(k).T.tocsr()), A, k).matrix(k)
-
-
-@dataclass(frozen=True)
-class Updated(Sized):
-    """A block's state after an update of H, while the shared rows are on their way."""
-
-    growing: Growing
-    H_gram: sp.csr_array | None  # of the rows that it updated, if the loss called for it
 
 
 @dataclass(frozen=True)
@@ -57,7 +52,7 @@ class Run(ABC):
     schedule: Schedule
 
     @abstractmethod
-    def finish(self) -> StageFrom[Pooled[Updated]]: ...
+    def finish(self) -> StageFrom[Pooled[Growing]]: ...
 
     def status(self) -> str:
         return self.plan.status()
@@ -79,14 +74,14 @@ def own_H(state: Growing) -> Rows:
     return sharing.own_rows(state.problem, shared_H, state.k).above(H)
 
 
-def offer_W(state: Growing) -> Pooled[Growing]:
-    """Send Xᵀ W to the shared columns' owners."""
+def offer_W(state: Growing, run: Run) -> Pooled[Growing]:
+    """Send Xᵀ W to the shared columns' owners, for the factors that they may take up."""
     XtW = sparse_nmf.times(state.problem.shared_XT, state.loadings.W, state.k)
-    XtW.matrix(state.k).sort_indices()
-    known = state.known.opened(XtW)
-    return pooled(
-        replace(state, known=known), sharing.to_owners(state.problem, known.outgoing(XtW))
-    )
+    known = opened_for(XtW, state, run.plan, run.schedule)
+    sent = keep_cells(XtW.matrix(state.k), known.is_open.take(XtW.indices))
+    sent.sort_indices()
+    offer = sharing.to_owners(state.problem, known.outgoing(Rows.of(sent)))
+    return pooled(replace(state, known=known), offer)
 
 
 def _meeting(state: Growing, arrived: sp.csr_array) -> Growing:
@@ -95,24 +90,13 @@ def _meeting(state: Growing, arrived: sp.csr_array) -> Growing:
         return state
     known = state.known.after_arrival(arrived, list(state.loadings))
     place = known.places(state.known.numbers)
-    loadings = Loadings(
-        *(rows._replace(indices=place.take(rows.indices)) for rows in state.loadings)
-    )
+    loadings = Loadings(*(renumbered(rows, place) for rows in state.loadings))
     return replace(state, known=known, loadings=loadings)
 
 
-def _moved_gram(gram: sp.csr_array, old: Known, new: Known) -> sp.csr_array:
-    if new is old:
-        return gram
-    place, used = new.places(old.numbers), np.flatnonzero(np.diff(gram.indptr))
-    rows = Rows.of(gram[used])
-    rows = rows._replace(indices=place.take(rows.indices))
-    return rows.scattered(place[used], len(new.numbers)).matrix(len(new.numbers))
-
-
-def accepted(state: Pooled[Updated], schedule: Schedule) -> Growing:
+def accepted(state: Pooled[Growing], schedule: Schedule) -> Growing:
     """The state after an iteration, with its shared rows; or before it, if it was rejected."""
-    growing, (shared_H,) = state.state.growing, state.totals
+    growing, (shared_H,) = state.state, state.totals
     if schedule.rejected:
         assert growing.before is not None
         return growing.before
@@ -127,12 +111,11 @@ def _offer_sums(ready: Ready) -> Pooled[Ready]:
     return pooled(kept, known.offer(ready.gram), known.offer(ready.peaks, np.maximum))
 
 
-def _gram_and_floor(state: Pooled[Ready], schedule: Schedule) -> tuple[sp.csr_array, np.ndarray]:
+def _gram_and_floor(state: Pooled[Ready], schedule: Schedule) -> tuple[HashedGram, np.ndarray]:
     ready, (gram, peaks) = state.state, state.totals
     known = ready.growing.known
-    peaks = known.completed(ready.peaks, peaks)
-    peaks = np.where(peaks > 0, peaks, 1)  # a factor that has just been planted has no H
-    return known.completed(ready.gram, gram), peaks * np.float32(schedule.floor)
+    G = sparse_nmf.hash_gram(Rows.of(ready.gram), known.placed(gram))
+    return G, floors(known.completed(ready.peaks, peaks), schedule)
 
 
 @dataclass(frozen=True)
@@ -152,55 +135,35 @@ class PoolW(Step[Pooled[Growing], Pooled[Ready], None]):
 
 
 @dataclass(frozen=True)
-class _UpdateH(Step[Pooled[Ready], Pooled[Updated], float]):
+class _UpdateH(Step[Pooled[Ready], Pooled[Growing], float]):
     """The message is the block's part of the explained sum of squares."""
 
-    def work(self, state: Pooled[Ready]) -> tuple[Pooled[Updated], float]:
-        growing = state.state.growing
-        problem, k = growing.problem, growing.k
-        W_gram, floor = _gram_and_floor(state, self.run.schedule)
-        shared_H, H, slack = self._sweep(state.state, sparse_nmf.hash_gram(Rows.of(W_gram)), floor)
-        H_gram, explained = None, 0.0
-        if self.run.plan.part != Part.SOFTENING:  # which is one iteration, whatever its loss
-            H_gram = sparse_gram(shared_H.above(H), k)
-            explained = 2 * slack + float(W_gram.multiply(H_gram).data.sum(dtype=float))
-        loadings = Loadings(growing.loadings.W, H, sharing.no_loadings(problem.shared))
-        updated = Updated(replace(growing, loadings=loadings), H_gram)
-        copies = sharing.from_owners(problem, growing.known.outgoing(shared_H))
-        return pooled(updated, copies), explained
-
-    def _sweep(self, ready: Ready, G: HashedGram, floor: np.ndarray) -> tuple[Rows, Rows, float]:
-        """The new rows of the shared columns that the block owns, and of its private ones."""
-        growing, XtW = ready.growing, ready.XtW
+    def work(self, state: Pooled[Ready]) -> tuple[Pooled[Growing], float]:
+        growing, XtW = state.state.growing, state.state.XtW
         problem, (W, H, shared_H) = growing.problem, growing.loadings
+        G, floor = _gram_and_floor(state, self.run.schedule)
+        private, owned = slice(problem.shared, None), sharing.own_shared(problem)
+        step = partial(column_step, growing, self.run.plan, floor)
+        H, explained = sparse_nmf.update(problem.XT, W, G, H, step(private))
         assert XtW is not None
+        before = sharing.own_rows(problem, shared_H, growing.k)
+        own, more = sparse_nmf.update(sharing.identity(len(owned)), XtW, G, before, step(owned))
+        loadings = Loadings(W, H, sharing.no_loadings(problem.shared))
+        copies = sharing.from_owners(problem, growing.known.outgoing(own))
+        return pooled(replace(growing, loadings=loadings), copies), explained + more
 
-        def step(columns: np.ndarray | slice) -> SparseStep:
-            limits = self.run.plan.column_limits(growing.ground.column_uses[columns])
-            return SparseStep(floor, problem.columns.scale[columns], *limits)
-
-        H, slack = sparse_nmf.update(problem.XT, W, G, H, step(slice(problem.shared, None)))
-        owned, before = sharing.own_shared(problem), sharing.own_rows(problem, shared_H, growing.k)
-        shared_H, more = sparse_nmf.update(
-            sharing.identity(len(owned)), XtW, G, before, step(owned)
-        )
-        return shared_H, H, slack + more
-
-    def advance(self, total: float) -> StageFrom[Pooled[Updated]]:
+    def advance(self, total: float) -> StageFrom[Pooled[Growing]]:
         run = replace(self.run, schedule=self.run.schedule.after(total))
         return run.finish() if run.schedule.is_over() else PoolH(run, UpdateW(run))
 
 
 @dataclass(frozen=True)
-class PoolH(Step[Pooled[Updated], Pooled[Ready], None]):
+class PoolH(Step[Pooled[Growing], Pooled[Ready], None]):
     then: StageFrom[Pooled[Ready]]
 
-    def work(self, state: Pooled[Updated]) -> tuple[Pooled[Ready], None]:
-        growing, gram = accepted(state, self.run.schedule), state.state.H_gram
-        if gram is None:
-            gram = sparse_gram(own_H(growing), growing.k)
-        else:
-            gram = _moved_gram(gram, state.state.growing.known, growing.known)
+    def work(self, state: Pooled[Growing]) -> tuple[Pooled[Ready], None]:
+        growing = accepted(state, self.run.schedule)
+        gram = sparse_gram(own_H(growing), growing.k)
         peaks = largest_loadings(growing.loadings.W, growing.problem.rows.scale, growing.k)
         return _offer_sums(Ready(growing, gram, peaks)), None
 
@@ -211,9 +174,8 @@ class PoolH(Step[Pooled[Updated], Pooled[Ready], None]):
 def with_next_W(state: Pooled[Ready], run: Run) -> Growing:
     growing = state.state.growing
     problem, loadings = growing.problem, growing.loadings
-    H_gram, floor = _gram_and_floor(state, run.schedule)
+    G, floor = _gram_and_floor(state, run.schedule)
     step = SparseStep(floor, problem.rows.scale, *run.plan.row_limits(growing.ground.row_uses))
-    G = sparse_nmf.hash_gram(Rows.of(H_gram))
     W, _ = sparse_nmf.update(problem.X, loadings.block_H, G, loadings.W, step)
     return replace(growing, loadings=loadings._replace(W=W), before=growing)
 
@@ -221,7 +183,7 @@ def with_next_W(state: Pooled[Ready], run: Run) -> Growing:
 @dataclass(frozen=True)
 class UpdateW(Step[Pooled[Ready], Pooled[Growing], None]):
     def work(self, state: Pooled[Ready]) -> tuple[Pooled[Growing], None]:
-        return offer_W(with_next_W(state, self.run)), None
+        return offer_W(with_next_W(state, self.run), self.run), None
 
     def advance(self, total: None) -> StageFrom[Pooled[Growing]]:
         return PoolW(self.run)

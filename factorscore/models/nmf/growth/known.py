@@ -1,16 +1,18 @@
 """The factors that one block knows of, which are few of all the corpus's.
 
-A block works on its own short list of them. A factor is *closed* while it has had nothing to do
-with a shared column: no other block knows it, so sums over this block are already its totals. The
-sums of *open* factors are pooled, by their numbers in the whole fit.
+A block works on its own short list of them. A factor is *closed* if no other block knows it, so
+sums over this block are already its totals. The sums of *open* factors are pooled, by their numbers
+in the whole fit.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from factorscore.kernels.ascending import distinct, places_in, union
+from factorscore.kernels.growth import mark_columns, renumbered
 from factorscore.kernels.rows import Rows, keep_cells
 from factorscore.kernels.submatrix import submatrix
 from factorscore.models.nmf.sharing import no_loadings
@@ -36,32 +38,23 @@ class Known(Sized):
     def select(self, kept: np.ndarray) -> "Known":
         return Known(self.numbers[kept], self.is_open[kept], self.limit)
 
-    def opened(self, sent: Rows) -> "Known":
-        """Once these rows have gone to other blocks."""
-        is_open = self.is_open.copy()
-        is_open[sent.indices] = True
-        return replace(self, is_open=is_open)
-
     def after_arrival(self, arrived: sp.csr_array, held: list[Rows]) -> "Known":
         """With the factors of some rows from other blocks, less the open ones that none holds."""
         is_held = ~self.is_open
         for rows in held:
-            is_held[rows.indices] = True
-        is_known = np.zeros(self.limit, bool)
-        is_known[self.numbers[is_held]] = is_known[arrived.indices] = True
-        numbers = np.flatnonzero(is_known).astype(np.int32)
-        is_known[self.numbers[~self.is_open]] = False
-        return Known(numbers, is_known[numbers], self.limit)
+            mark_columns(rows, is_marked=is_held)
+        numbers = union(self.numbers[is_held], distinct(arrived.indices))
+        is_open = np.ones(len(numbers), bool)
+        is_open[places_in(numbers, self.numbers[~self.is_open])] = False
+        return Known(numbers, is_open, self.limit)
 
     def places(self, numbers: np.ndarray) -> np.ndarray:
-        """Where these factors are in the list; 0 for those that are not."""
-        place = np.zeros(self.limit, np.uint32)
-        place[self.numbers] = np.arange(len(self.numbers), dtype=np.uint32)
-        return place.take(numbers)
+        """Where these factors are in the list. The answer for any other means nothing."""
+        return places_in(self.numbers, numbers)
 
     def outgoing(self, rows: Rows) -> sp.csr_array:
         """These rows, with their factors' numbers in the whole fit."""
-        return rows._replace(indices=self.numbers.take(rows.indices)).matrix(self.limit)
+        return renumbered(rows, self.numbers).matrix(self.limit)
 
     def incoming(self, matrix: sp.csr_array) -> Rows:
         return Rows.of(matrix)._replace(indices=self.places(matrix.indices))
@@ -79,7 +72,7 @@ class Known(Sized):
             )
             part = Rows.of(part.matrix(len(places)).T.tocsr())  # it is symmetric, and this sorts it
         part = part._replace(indices=numbers.take(part.indices))
-        return Pool(numbers, part.matrix(self.limit), is_square=True)
+        return Pool(numbers, part.matrix(self.limit), own_numbers=places)
 
     def unpooled(self, sums: Any) -> Any:
         """What a block must keep of the sums that it offers. Most of a Gram matrix is open."""
@@ -96,6 +89,8 @@ class Known(Sized):
             sums = sums.copy()
             sums[self.is_open] = totals
             return sums
-        k = len(self.numbers)
-        open_part = self.incoming(totals).scattered(np.flatnonzero(self.is_open), k)
-        return sums + open_part.matrix(k)
+        return sums + self.placed(totals).matrix(len(self.numbers))
+
+    def placed(self, totals: sp.csr_array) -> Rows:
+        """The open part of a Gram matrix, with a row and a column for every known factor."""
+        return Rows.of(totals).scattered(np.flatnonzero(self.is_open), len(self.numbers))

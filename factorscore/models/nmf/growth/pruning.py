@@ -61,8 +61,7 @@ class Worth(NamedTuple):
     def of(cls, W: Side, H: Side, prices: np.ndarray) -> "Worth":
         """`prices` are the factors' `summed_prices`."""
         gain = W.squares * H.squares
-        rank = np.argsort(np.argsort(-gain, kind="stable"))
-        likeness = np.maximum(*(likeness_to_stronger(Rows.of(side.gram), rank) for side in (W, H)))
+        likeness = np.maximum(*(likeness_to_stronger(Rows.of(side.gram), gain) for side in (W, H)))
         price = prices / W.squares.clip(1e-30) * (W.members + H.members)
         is_group = np.minimum(W.members, H.members) >= LEAST_MEMBERS
         return cls(gain, np.where(is_group, price, np.inf), likeness)

@@ -23,7 +23,6 @@ from factorscore.models.nmf.growth.iteration import (
     PoolW,
     Run,
     Step,
-    Updated,
     UpdateW,
     accepted,
     offer_W,
@@ -44,7 +43,7 @@ from factorscore.runtime.stages import Link, Stage, StageFrom
 class _Growth(Run):
     """A run that knows what follows it."""
 
-    def finish(self) -> StageFrom[Pooled[Updated]]:
+    def finish(self) -> StageFrom[Pooled[Growing]]:
         plan = self.plan.after(self.schedule)
         if self.plan.part in (Part.WAVE, Part.POLISH):
             return _Measure(self)
@@ -154,7 +153,7 @@ class _Plant(Step[Pooled[_Voted], Pooled[Growing], None]):
             closed_numbers=first + np.arange(*self.firsts[growing.block : growing.block + 2]),
             limit=first + int(self.firsts[-1]),
         )
-        return offer_W(planted(growing, voted.residual, seeds, known)), None
+        return offer_W(planted(growing, voted.residual, seeds, known), self.run), None
 
     def advance(self, total: None) -> StageFrom[Pooled[Growing]]:
         return PoolW(self.run)
@@ -163,7 +162,7 @@ class _Plant(Step[Pooled[_Voted], Pooled[Growing], None]):
 @dataclass(frozen=True)
 class _Resume(Step[Growing, Pooled[Growing], None]):
     def work(self, state: Growing) -> tuple[Pooled[Growing], None]:
-        return offer_W(state), None
+        return offer_W(state, self.run), None
 
     def advance(self, total: None) -> StageFrom[Pooled[Growing]]:
         return PoolW(self.run)
@@ -187,8 +186,8 @@ class _Measured(Sized):
 
 
 @dataclass(frozen=True)
-class _Measure(Step[Pooled[Updated], Pooled[_Measured], None]):
-    def work(self, state: Pooled[Updated]) -> tuple[Pooled[_Measured], None]:
+class _Measure(Step[Pooled[Growing], Pooled[_Measured], None]):
+    def work(self, state: Pooled[Growing]) -> tuple[Pooled[_Measured], None]:
         growing = accepted(state, self.run.schedule)
         problem, ground, k = growing.problem, growing.ground, growing.k
         W, H = growing.loadings.W.matrix(k), own_H(growing).matrix(k)
@@ -245,7 +244,8 @@ class _Prune(Step[Pooled[_Compared], Any, tuple[float, Any]]):
         kept = worth._replace(likeness=likeness).pays()
         sides = [select_columns(side.matrix(growing.k), kept) for side in growing.loadings]
         loadings = Loadings(*map(Rows.of, sides))
-        pruned = replace(growing, known=growing.known.select(kept), loadings=loadings)
+        known = replace(growing.known, is_open=state.state.blocks > 1).select(kept)
+        pruned = replace(growing, known=known, loadings=loadings)
         next_state, message = self.then.work(pruned)
         return next_state, (float(np.sum(1 / state.state.blocks[kept], dtype=float)), message)
 
