@@ -199,3 +199,10 @@ def select_columns(matrix: sp.csr_array, columns: np.ndarray) -> sp.csr_array:
     place = np.cumsum(columns, dtype=np.int32) - 1
     shape = (matrix.shape[0], int(columns.sum()))
     return sp.csr_array((inside.data, place.take(inside.indices), inside.indptr), shape)
+
+
+def used_columns(matrix: sp.csr_array) -> tuple[np.ndarray, sp.csr_array]:
+    """The columns that have any cell, and the matrix of just those."""
+    is_used = np.zeros(matrix.shape[1], bool)
+    is_used[matrix.indices] = True
+    return np.flatnonzero(is_used).astype(np.uint32), select_columns(matrix, is_used)

@@ -41,11 +41,10 @@ def is_filler(bare: pa.Array) -> np.ndarray:
 def records_of(top_fields: pa.Table) -> pa.Array:
     """PROGRAM:RECORD.FIELD → RECORD. A class goes by its member; a bare name, by its first word."""
     named = names.contiguous(pc.coalesce(top_fields["member"], top_fields["field"]))
-    field = pc.dictionary_encode(named)
-    rest = pc.dictionary_encode(unqualified(field.dictionary))  # far fewer: programs repeat records
+    rest = pc.dictionary_encode(unqualified(named))  # few, since programs repeat records
     parts = pc.extract_regex(rest.dictionary, _RECORD_OR_FIRST_WORD)
     record, word = parts.field("record").cast(names.TEXT), parts.field("word").cast(names.TEXT)
-    return names.joined(record, word).take(rest.indices.take(field.indices))
+    return names.joined(record, word).take(rest.indices)
 
 
 def name_parts(factors: range, top_fields: pa.Table, users: pa.Table) -> pa.Table:
@@ -68,11 +67,10 @@ def _main_records(factors: range, top_fields: pa.Table) -> pa.Array:
     shares = shares.sort_values(["factor", "size"], ascending=[True, False], kind="stable")
     shares = shares.groupby("factor").head(2)
     shares = shares[~shares["factor"].duplicated() | (shares["size"] >= SECOND_RECORD)]
-    words: list[list[str]] = [[] for _ in factors]
-    texts = record.dictionary.take(shares["record"].to_numpy()).to_pylist()
-    for factor, text in zip(shares["factor"].tolist(), texts, strict=True):
-        words[factor - factors.start].append(text)
-    return names.texts([" + ".join(pair) for pair in words])
+    texts = record.dictionary.take(shares["record"].to_numpy())
+    lengths = np.bincount(shares["factor"] - factors.start, minlength=len(factors))
+    pairs = pa.LargeListArray.from_arrays(np.append(0, np.cumsum(lengths)), texts)
+    return pc.binary_join(pairs, pa.scalar(" + ", names.TEXT))
 
 
 def name_factors(parts: list[pa.Table]) -> list[pa.Array]:
@@ -96,9 +94,8 @@ def _single_programs(factors: range, users: pa.Table) -> pa.Array:
 def _leading_fields(top_fields: pa.Table) -> pa.Array:
     factor = top_fields["factor"].to_numpy()
     bare = bare_names(names.contiguous(top_fields["field"]))
-    order = np.lexsort([is_filler(bare), factor])
-    _, first_rows = np.unique(factor[order], return_index=True)
-    return bare.take(order[first_rows])
+    order = np.argsort(2 * factor + is_filler(bare), kind="stable")
+    return bare.take(order[np.diff(factor[order], prepend=0) > 0])
 
 
 def _told_apart(titles: pa.Array, endings: pa.Array) -> pa.Array:

@@ -1,5 +1,7 @@
 """Loops that decide where factors grow, and which of them stay."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from factorscore.kernels.jit import loop
@@ -13,14 +15,29 @@ def power_sums(A: Rows, scale: np.ndarray, count: np.ndarray, k: int) -> np.ndar
     return sums
 
 
-def likeness_to_stronger(G: Rows, strength: np.ndarray) -> np.ndarray:
-    """From a Gram matrix, each factor's largest squared cosine with a stronger one.
+def likeness_to_stronger(
+    parts: Sequence[Rows], squares: np.ndarray, strength: np.ndarray
+) -> np.ndarray:
+    """Each factor's largest squared cosine with a stronger one, or an earlier one as strong.
 
-    Of two that are equally strong, the first counts as the stronger.
+    `squares` is the diagonal of a Gram matrix. Each other cell is the largest of the parts'.
     """
-    diagonal, likeness = G.matrix(G.height).diagonal().astype(float), np.zeros(G.height)
-    _raise_likeness(G, diagonal, strength, likeness=likeness)
+    likeness = np.zeros(len(strength))
+    for G in parts:
+        _raise_likeness(G, squares, strength, likeness=likeness)
     return likeness
+
+
+def unexplained_uses(
+    X: Rows, rebuilt: np.ndarray, rows: np.ndarray, columns: np.ndarray, only: np.ndarray
+) -> np.ndarray:
+    """X less what is rebuilt, without the scales of its rows and columns.
+
+    A row for which `only` names a column has zeros in its other columns.
+    """
+    left = np.empty_like(X.data)
+    _subtract_rebuilt(X, rebuilt, rows, columns, only, left=left)
+    return left
 
 
 def count_votes(X: Rows, appeal: np.ndarray, voters: np.ndarray) -> np.ndarray:
@@ -83,6 +100,22 @@ def _raise_likeness(
                 square = G.data[p] ** 2 / (diagonal[s] * diagonal[t])
                 if square > likeness[t]:
                     likeness[t] = square
+
+
+@loop
+def _subtract_rebuilt(
+    X: Rows,
+    rebuilt: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    only: np.ndarray,
+    left: np.ndarray,
+) -> None:
+    for r in range(len(rows)):
+        for e in range(X.indptr[r], X.indptr[r + 1]):
+            c = X.indices[e]
+            value = (X.data[e] - np.float32(rebuilt[e])) / (rows[r] * columns[c])
+            left[e] = value if only[r] < 0 or only[r] == c else 0
 
 
 @loop

@@ -97,7 +97,7 @@ def descend(row: Row, G: np.ndarray, k: Count, scale: float, out: Rows, r: int) 
 
 
 def hash_gram(*parts: Rows) -> HashedGram:
-    """Of the sum of some matrices that have no cell in common."""
+    """Of a matrix in parts. Where several have a cell, the last counts."""
     lengths = np.sum([np.diff(part.indptr) for part in parts], axis=0)
     _, bits = np.frexp((3.0 * lengths - 1).clip(1))  # so a table is a third full, at most
     indptr = np.zeros(len(bits) + 1, np.uint32)
@@ -171,8 +171,10 @@ def _with_room(out: Rows, r: int, more: int) -> Rows:
 
 
 def _trimmed(out: Rows) -> Rows:
-    size = out.indptr[-1]
-    return Rows(out.indptr, out.indices[:size].copy(), out.data[:size].copy())
+    """In place, since no other array shares the memory yet."""
+    out.indices.resize(out.indptr[-1], refcheck=False)
+    out.data.resize(out.indptr[-1], refcheck=False)
+    return out
 
 
 @loop

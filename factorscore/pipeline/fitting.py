@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache
+from threading import Event
 from typing import TypeVar
 
 from dask.utils import format_bytes
@@ -51,11 +52,13 @@ class Fitter:
     ) -> list[PendingFit]:
         """A fit for each view, in the background. Those that are kept are not made again."""
 
-        def fit_batch(batch: Sequence[View]) -> list[Fit]:
+        def fit_batch(batch: Sequence[View], fitted: Event) -> list[Fit]:
             fits = {view.name: kept.load(f"{name}-{view.name}") for view in batch}
             missing = [view for view in batch if fits[view.name] is None]
             stages = [self.model.first_stage(k, view, self.matrix.shape) for view in missing]
-            for view, outcome in zip(missing, self._run(stages), strict=True):
+            outcomes = self._run(stages)
+            fitted.set()  # the workers can go on while the client stores these
+            for view, outcome in zip(missing, outcomes, strict=True):
                 fits[view.name] = fit = Fit(outcome.summary, outcome.states)
                 kept.save(f"{name}-{view.name}", fit)
             self.step.advance(len(batch))
@@ -66,7 +69,7 @@ class Fitter:
     def start_each_k(self, ks: Sequence[int]) -> list[Callable[[], list[Fit]]]:
         """For each view of the round, a fit for each k, in the background."""
 
-        def fit_batch(batch: Sequence[View]) -> list[list[Fit]]:
+        def fit_batch(batch: Sequence[View], _: Event) -> list[list[Fit]]:
             shape = self.matrix.shape
             outcomes = self._run([self.model.first_stage_for_each(ks, v, shape) for v in batch])
             self.step.advance(len(batch))
@@ -84,7 +87,7 @@ class Fitter:
         return len(self.matrix.blocks) > 1 and self.model.is_distributed
 
     def _in_batches(
-        self, k: int, views: Sequence[View], job: Callable[[Sequence[View]], list[T]]
+        self, k: int, views: Sequence[View], job: Callable[[Sequence[View], Event], list[T]]
     ) -> list[Callable[[], T]]:
         """On many blocks, views share tasks and batches take turns. On one, each view is a job."""
         most = self._fits_at_once(k)
@@ -92,16 +95,19 @@ class Fitter:
         size = most // lanes
         futures: list[Future[list[T]]] = []
         pending: list[Callable[[], T]] = []
+        turns: list[Event] = []  # each is set when its batch has no more use for the workers
         if not self._is_split and most >= len(views):
             # Its caller steers the first, so that it need not queue behind earlier rounds' refits.
-            pending.append(cache(lambda: job(views[:1])[0]))
+            pending.append(cache(lambda: job(views[:1], Event())[0]))
         for first in range(len(pending), len(views), size):
             batch = views[first : first + size]
-            earlier = futures[-lanes] if len(futures) >= lanes else None
-            futures.append(self.runtime.in_background(_after, earlier, job, batch))
+            earlier = turns[-lanes] if len(turns) >= lanes else None
+            turns.append(Event())
+            futures.append(self.runtime.in_background(_after, earlier, job, batch, turns[-1]))
             pending += [_item(futures[-1], index) for index in range(len(batch))]
         if self._is_split and len(futures) > lanes:
-            futures[-1].result()  # memory is short, and scoring would push the later fits to disk
+            for future in futures:  # memory is short, and scoring would push later fits to disk
+                future.result()
         return pending
 
     def _lanes(self, fits: int) -> int:
@@ -147,10 +153,13 @@ def _separated(runtime: Runtime, fork: Outcome) -> list[Outcome]:
     return list(map(Outcome, fork.summary, states))
 
 
-def _after(earlier: Future | None, job: Callable[[Sequence[View]], T], batch: Sequence[View]) -> T:
+def _after(earlier: Event | None, job: Callable[..., T], batch: Sequence[View], turn: Event) -> T:
     if earlier:
-        earlier.result()
-    return job(batch)
+        earlier.wait()
+    try:
+        return job(batch, turn)
+    finally:
+        turn.set()
 
 
 def _item(future: Future[list[T]], index: int) -> Callable[[], T]:

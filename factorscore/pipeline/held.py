@@ -79,12 +79,13 @@ def _piece(table: pa.Table, number: int) -> tuple[pa.Table, int]:
     count = math.ceil(table.nbytes / PIECE_BYTES)
     if count <= 1:
         return table, 1
-    rows = np.arange(len(table) * number // count, len(table) * (number + 1) // count)
-    piece = table.take(rows)  # a slice would be pickled with all that it was cut from
-    return pa.table([_compact(column) for column in piece.columns], schema=piece.schema), count
+    first, stop = (len(table) * at // count for at in (number, number + 1))
+    columns = [_own_copy(column) for column in table.slice(first, stop - first).columns]
+    return pa.table(columns, schema=table.schema), count
 
 
-def _compact(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
-    if not pa.types.is_dictionary(column.type) or column.null_count:
-        return column
-    return names.compact(names.contiguous(column))
+def _own_copy(sliced: pa.ChunkedArray) -> pa.Array:
+    """A slice would be pickled with all that it was cut from, and all of its dictionary."""
+    column = pa.concat_arrays(sliced.chunks or [names.contiguous(sliced)])
+    is_coded = pa.types.is_dictionary(column.type) and not column.null_count
+    return names.compact(column) if is_coded else column

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+from dask.task_spec import Task
 from dask.utils import key_split
 from distributed import Client, Future, KilledWorker, get_worker, rejoin, secede
 from distributed.client import FutureCancelledError
@@ -21,6 +22,7 @@ from factorscore.kernels.jit import needs_compiling
 from factorscore.runtime import preflight
 from factorscore.runtime.base import Runtime, T
 from factorscore.runtime.graph import Node, ancestry, collection_tasks
+from factorscore.runtime.memory import trimming
 from factorscore.runtime.progress import Progress
 from factorscore.runtime.sealing import Sealer
 from factorscore.runtime.workers import Workers
@@ -116,7 +118,9 @@ class Cluster(Runtime):
 
     def _start(self, nodes: Sequence[Node]) -> list[Future]:
         sealer = Sealer()
-        graph = _placed_graph(ancestry(nodes), self._threads(), sealer)
+        with self._reporting():
+            memory = min(worker.memory for worker in self._workers.current())
+        graph = _placed_graph(ancestry(nodes), self._threads(), memory, sealer)
         with self._reporting():
             self._workers.require(sealer.packages)
             with self._lock:
@@ -171,18 +175,21 @@ class Cluster(Runtime):
             raise
 
 
-def _placed_graph(nodes: Sequence[Node], threads: Sequence[str], sealer: Sealer) -> HighLevelGraph:
+def _placed_graph(
+    nodes: Sequence[Node], threads: Sequence[str], memory: float, sealer: Sealer
+) -> HighLevelGraph:
     """A layer for each worker, and one for the tasks that may run anywhere."""
     anywhere = sealer.collection(collection_tasks(nodes))
     by_worker: dict[str, dict] = defaultdict(dict)
     for node in nodes:
         if node.task is None:
             continue
+        task = sealer.task(Task(node.key, trimming, memory, node.task.func, *node.task.args))
         if node.placement is None:
-            anywhere[node.key] = sealer.task(node.task)
+            anywhere[node.key] = task
         else:
             address = threads[int(node.placement * len(threads) + 1e-9)]
-            by_worker[address][node.key] = sealer.task(node.task)
+            by_worker[address][node.key] = task
     layers = {"factorscore": MaterializedLayer(anywhere)}
     for address, tasks in by_worker.items():
         # Only a preference: a task bound to a worker would wait for ever once that one is gone.

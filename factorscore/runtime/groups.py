@@ -16,7 +16,6 @@ from typing import NamedTuple
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.blas import one_blas_thread
 from factorscore.runtime.graph import FAN_IN, Node, PerBlock, call, tree
-from factorscore.runtime.memory import give_back_freed_memory
 from factorscore.runtime.pools import Inbox, Outbox, Parcel, Reply, sum_shard
 from factorscore.runtime.sizes import Sized, size_of
 from factorscore.runtime.stages import (
@@ -30,7 +29,6 @@ from factorscore.runtime.stages import (
 from factorscore.runtime.sums import Subtotals, add_all, join_subtotals
 
 BYTES_WORTH_TWO_TASKS = 100_000  # a shard adds these up while the scheduler handles two tasks
-BYTES_WORTH_TRIMMING = 400e6  # of a group
 
 
 @dataclass(frozen=True)
@@ -123,8 +121,6 @@ def _group_blocks(first_block: int, states: list[object]) -> _Group:
 
 
 def _fit_blocks(link: Link, group: _Group, replies: list[Reply], shards: int) -> _Group:
-    if size_of(group) > BYTES_WORTH_TRIMMING:
-        give_back_freed_memory()  # or Dask would spill the state, or restart the worker, for it
     inbox, outbox = Inbox(replies), Outbox()
     states = []
     messages: Subtotals = {}

@@ -3,15 +3,19 @@
 import ctypes
 import platform
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 import psutil
 import pyarrow as pa
 
+T = TypeVar("T")
+
 SLACK, LEAST_SLACK = 0.1, 16 << 20  # freed memory that may stay, as a share and in bytes
+WORKER_SLACK = 0.04  # the same, as a share of a worker's limit
 
 
 def give_back_freed_memory() -> None:
@@ -41,6 +45,31 @@ class Trimmer:
     def _with_slack(self) -> float:
         used = self._process.memory_info().rss
         return used + max(SLACK * used, LEAST_SLACK)
+
+
+class _WorkerTrimmer:
+    """Dask takes freed memory for memory in use, and spills results, or pauses, because of it."""
+
+    def __init__(self) -> None:
+        self._process = psutil.Process()
+        self._least = 0  # in use since the last trim
+
+    def trim_if_near(self, limit: float) -> None:
+        used = self._process.memory_info().rss
+        if used > limit / 2 and used > self._least + WORKER_SLACK * limit:
+            give_back_freed_memory()
+            self._least = self._process.memory_info().rss
+        self._least = min(self._least, used)
+
+
+_worker_trimmer = cache(_WorkerTrimmer)
+
+
+def trimming(limit: float, function: Callable[..., T], *args: object) -> T:
+    """Make a call on a worker that has so much memory, and then give back what it has freed."""
+    result = function(*args)
+    _worker_trimmer().trim_if_near(limit)
+    return result
 
 
 def memory_limit(root: Path = Path("/")) -> int:

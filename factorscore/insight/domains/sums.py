@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from factorscore.corpus.blocks import Labels, Layout
+from factorscore.corpus.blocks import Labels, Layout, select_columns
 from factorscore.corpus.tables.access import STORE, WRITE
 from factorscore.io import names
 from factorscore.kernels import ascending
@@ -76,12 +76,12 @@ def list_block(
     X: sp.csr_array, layout: Layout, labels: Labels, aggregate_of_column: np.ndarray
 ) -> Listing:
     """A column's signature is the sum of its paragraphs' hashes."""
-    signature = np.zeros(X.shape[1], np.uint64)
-    np.add.at(signature, X.indices, layout.row_hash[row_of_each(X)])
-    joined = np.flatnonzero(layout.joins)
+    joined, joining = np.flatnonzero(layout.joins), select_columns(X, layout.joins)
+    signature = np.zeros(len(joined), np.uint64)
+    np.add.at(signature, joining.indices, layout.row_hash[row_of_each(joining)])
     columns = {
         "column_hash": layout.column_hash[joined],
-        "signature": signature[joined],
+        "signature": signature,
         "owned": layout.owned[joined],
         "aggregate": aggregate_of_column[joined].astype(np.int32),
         "key": labels.keys.take(layout.label[joined]),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from factorscore.corpus.blocks import used_columns
 from factorscore.kernels.factors import DENSE_FACTORS, cross_gram
 from factorscore.kernels.rows import Rows, row_of_each
 from factorscore.models.fits import Factors, Fit
@@ -62,13 +63,21 @@ def _cosines(
     return _inner_products(ours.own_H(), theirs.own_H(), our_program, their_program)
 
 
+def _sparse_products(A: sp.csr_array, B: sp.csr_array) -> sp.csr_array:
+    """On just the factors that the block has, whose sums fit the processor's cache."""
+    (A_factors, narrow_A), (B_factors, narrow_B) = used_columns(A), used_columns(B)
+    product = Rows.of((narrow_B.T.tocsr() @ narrow_A).T.tocsr())  # sorted rows add up faster
+    product = product._replace(indices=B_factors.take(product.indices))
+    return product.scattered(A_factors, A.shape[1]).matrix(B.shape[1])
+
+
 def _inner_products(
     A: sp.csr_array, B: sp.csr_array, A_program: Programs, B_program: Programs
 ) -> sp.csr_array:
     """AᵀB, but for pairs of factors from different programs."""
     if A_program is None or B_program is None:
         if max(A.shape[1], B.shape[1]) > DENSE_FACTORS + 1:  # a model's mean may be one more
-            return (B.T.tocsr() @ A).T.tocsr()  # with sorted rows, which add up faster
+            return _sparse_products(A, B)
         return sp.csr_array(cross_gram(Rows.of(A), Rows.of(B), A.shape[1], B.shape[1]))
     # Give every program its own copy of each row.
     programs, program = np.unique(np.concatenate([A_program, B_program]), return_inverse=True)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from factorscore.corpus.blocks import Block, Labels, select_columns
+from factorscore.corpus.blocks import Block, Labels, used_columns
 from factorscore.io.names import find_hashes, positions_by
 from factorscore.kernels.factors import top_rows
 from factorscore.kernels.rows import Rows, ones_at, product_at, row_of_each, values_at
@@ -100,10 +100,7 @@ def _best_rows(
     A: sp.csr_array, order: np.ndarray, peaks: np.ndarray
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """With each loading's rounded `grade`."""
-    is_present = np.zeros(A.shape[1], bool)  # a block has few of a large corpus's factors
-    is_present[A.indices] = True
-    present = np.flatnonzero(is_present)
-    narrow = select_columns(A, is_present)
+    present, narrow = used_columns(A)  # a block has few of a large corpus's factors
     rows, grades = top_rows(Rows.of(narrow), order, peaks[present], TOP)
     at, place = np.nonzero(rows >= 0)
     row = rows[at, place]

@@ -105,7 +105,7 @@ def _add_data(tables: Tables, result: Result, found: Findings, known: Names) -> 
         if "fields" in tables:
             frame["field"] = known.fields.find(part)
             rows.append(frame[[*_DATUM, "field"]])
-        summaries.append(_by_datum(frame))
+        summaries.append(_without_repeats(frame))
     data = _by_datum(pd.concat(summaries))
     data = data.sort_values(["aggregate", "loading"], ascending=[True, False], kind="stable")
     aggregate = found.aggregate_column(data["aggregate"])
@@ -135,6 +135,13 @@ def _plain(part: pa.Table, keys: list[str]) -> pd.DataFrame:
     """With names as text, since parts that are coded have different categories."""
     frame = part.select(keys).to_pandas()
     return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "string"))
+
+
+def _without_repeats(frame: pd.DataFrame) -> pd.DataFrame:
+    """Far fewer rows for `_by_datum` to sort."""
+    keys = [*_DATUM, "record", "loading"]
+    copies = frame.groupby(keys, as_index=False, sort=False, dropna=False)
+    return copies.agg({"copies": "sum", "field": "first"})
 
 
 def _by_datum(frame: pd.DataFrame) -> pd.DataFrame:

@@ -88,8 +88,7 @@ def _meeting(state: Growing, arrived: sp.csr_array) -> Growing:
     """The state with room for the factors of some rows from other blocks."""
     if not state.problem.shared:
         return state
-    known = state.known.after_arrival(arrived, list(state.loadings))
-    place = known.places(state.known.numbers)
+    known, place = state.known.after_arrival(arrived, list(state.loadings))
     loadings = Loadings(*(renumbered(rows, place) for rows in state.loadings))
     return replace(state, known=known, loadings=loadings)
 
@@ -114,7 +113,7 @@ def _offer_sums(ready: Ready) -> Pooled[Ready]:
 def _gram_and_floor(state: Pooled[Ready], schedule: Schedule) -> tuple[HashedGram, np.ndarray]:
     ready, (gram, peaks) = state.state, state.totals
     known = ready.growing.known
-    G = sparse_nmf.hash_gram(Rows.of(ready.gram), known.placed(gram))
+    G = sparse_nmf.hash_gram(*known.completed(ready.gram, gram))
     return G, floors(known.completed(ready.peaks, peaks), schedule)
 
 

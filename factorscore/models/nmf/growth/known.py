@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels.ascending import distinct, places_in, union
+from factorscore.kernels.ascending import distinct, places_in
 from factorscore.kernels.growth import mark_columns, renumbered
 from factorscore.kernels.rows import Rows, keep_cells
 from factorscore.kernels.submatrix import submatrix
@@ -38,26 +38,31 @@ class Known(Sized):
     def select(self, kept: np.ndarray) -> "Known":
         return Known(self.numbers[kept], self.is_open[kept], self.limit)
 
-    def after_arrival(self, arrived: sp.csr_array, held: list[Rows]) -> "Known":
-        """With the factors of some rows from other blocks, less the open ones that none holds."""
-        is_held = ~self.is_open
-        for rows in held:
-            mark_columns(rows, is_marked=is_held)
-        numbers = union(self.numbers[is_held], distinct(arrived.indices))
-        is_open = np.ones(len(numbers), bool)
-        is_open[places_in(numbers, self.numbers[~self.is_open])] = False
-        return Known(numbers, is_open, self.limit)
+    def after_arrival(self, arrived: sp.csr_array, held: list[Rows]) -> tuple["Known", np.ndarray]:
+        """With the factors of some rows from other blocks, less the open ones that none holds.
 
-    def places(self, numbers: np.ndarray) -> np.ndarray:
-        """Where these factors are in the list. The answer for any other means nothing."""
-        return places_in(self.numbers, numbers)
+        Also gives the new place of each factor that stays.
+        """
+        numbers = distinct(arrived.indices)
+        at = np.searchsorted(self.numbers, numbers)
+        is_new = np.append(self.numbers, -1)[at] != numbers
+        stays = ~self.is_open
+        stays[at[~is_new]] = True
+        for rows in held:
+            mark_columns(rows, is_marked=stays)
+        at, numbers = at[is_new], numbers[is_new]
+        is_open = np.insert(self.is_open, at, True)
+        both = Known(np.insert(self.numbers, at, numbers), is_open, self.limit)
+        stays = np.insert(stays, at, True)
+        place = np.cumsum(stays, dtype=np.int32) - 1
+        return both.select(stays), np.delete(place, at + np.arange(len(at)))
 
     def outgoing(self, rows: Rows) -> sp.csr_array:
         """These rows, with their factors' numbers in the whole fit."""
         return renumbered(rows, self.numbers).matrix(self.limit)
 
     def incoming(self, matrix: sp.csr_array) -> Rows:
-        return Rows.of(matrix)._replace(indices=self.places(matrix.indices))
+        return Rows.of(matrix)._replace(indices=places_in(self.numbers, matrix.indices))
 
     def offer(self, sums: Any, combine: np.ufunc = np.add) -> Pool:
         """The open part of a Gram matrix, or of an array with a row for each factor."""
@@ -75,22 +80,20 @@ class Known(Sized):
         return Pool(numbers, part.matrix(self.limit), own_numbers=places)
 
     def unpooled(self, sums: Any) -> Any:
-        """What a block must keep of the sums that it offers. Most of a Gram matrix is open."""
-        if not sp.issparse(sums) or not self.is_open.any():
+        """What a block keeps of the sums that it offers. Cutting pays only if most are open."""
+        if not sp.issparse(sums) or 2 * self.is_open.sum() <= len(self.is_open):
             return sums
         is_pooled = np.repeat(self.is_open, np.diff(sums.indptr)) & self.is_open.take(sums.indices)
         return keep_cells(sums, ~is_pooled)
 
     def completed(self, sums: Any, totals: Any) -> Any:
-        """What is `unpooled`, with the totals for the open part."""
-        if not self.is_open.any():
-            return sums
-        if not sp.issparse(sums):
-            sums = sums.copy()
-            sums[self.is_open] = totals
-            return sums
-        return sums + self.placed(totals).matrix(len(self.numbers))
+        """What is `unpooled`, with the totals for the open part.
 
-    def placed(self, totals: sp.csr_array) -> Rows:
-        """The open part of a Gram matrix, with a row and a column for every known factor."""
-        return Rows.of(totals).scattered(np.flatnonzero(self.is_open), len(self.numbers))
+        A Gram matrix comes in two parts. The second has the totals, and overrules the first.
+        """
+        if sp.issparse(sums):
+            places = np.flatnonzero(self.is_open)
+            return Rows.of(sums), Rows.of(totals).scattered(places, len(self.numbers))
+        sums = sums.copy()
+        sums[self.is_open] = totals
+        return sums

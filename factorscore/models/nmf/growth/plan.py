@@ -74,15 +74,17 @@ class Plan:
         return Schedule(min(iterations, self.max_iter - self.iterations), floor, fine_from=0)
 
     def row_limits(self, uses: np.ndarray) -> Limits:
-        ridge = ROW_RIDGE * uses.clip(1) ** ROW_RIDGE_POWER if self.part == Part.END else 0 * uses
-        return self._limits(SOFT_ROW_LOADINGS, ridge)
+        if self.part != Part.END:
+            most = SOFT_ROW_LOADINGS if self.part == Part.SOFTENING else MOST_LOADINGS
+            return Limits(most, np.ones(len(uses), np.float32))
+        return self._shrunk(SOFT_ROW_LOADINGS, ROW_RIDGE * uses.clip(1) ** ROW_RIDGE_POWER)
 
     def column_limits(self, uses: np.ndarray) -> Limits:
-        return self._limits(SOFT_COLUMN_LOADINGS, COLUMN_RIDGE * uses**COLUMN_RIDGE_POWER)
+        if self.part != Part.SOFTENING:
+            return Limits(MOST_LOADINGS, np.ones(len(uses), np.float32))
+        return self._shrunk(SOFT_COLUMN_LOADINGS, COLUMN_RIDGE * uses**COLUMN_RIDGE_POWER)
 
-    def _limits(self, most: int, ridge: np.ndarray) -> Limits:
-        if self.part not in (Part.SOFTENING, Part.END):
-            return Limits(MOST_LOADINGS, np.ones(len(ridge), np.float32))
+    def _shrunk(self, most: int, ridge: np.ndarray) -> Limits:
         unexplained = max(1 - self.explained[-1] / self.squares, 0)
         return Limits(most, (1 / (1 + unexplained * ridge)).astype(np.float32))
 

@@ -4,13 +4,13 @@ A factor is a claim about some paragraphs and some fields. It stays if it explai
 of them, beyond what a stronger factor with the same paragraphs or the same fields could explain.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from factorscore.kernels.growth import likeness_to_stronger, power_sums
-from factorscore.kernels.rows import Rows, row_of_each
+from factorscore.kernels.rows import Rows
 from factorscore.models.nmf.growth.iteration import sparse_gram
 
 # The price of a paragraph or a field, in uses explained. Long paragraphs share more fields by
@@ -23,13 +23,13 @@ class Side(NamedTuple):
     """Sums over the rows of W, or of H, as they are without merging or weights."""
 
     powers: np.ndarray  # for each factor: of squares, and of fourth powers
-    gram: sp.csr_array
+    gram: Any  # a CSR array or, once it is pooled, its parts: see `Known.completed`
 
     @classmethod
     def of(cls, A: sp.csr_array, scale: np.ndarray, count: np.ndarray) -> "Side":
         """Each row of A is multiplied by its `scale`, and stands for `count` rows."""
         powers = power_sums(Rows.of(A), scale, count, A.shape[1]).T
-        data = A.data * (np.sqrt(count) / scale)[row_of_each(A)]
+        data = A.data * np.repeat(np.sqrt(count) / scale, np.diff(A.indptr))
         return cls(powers, sparse_gram(Rows.of(A)._replace(data=data), A.shape[1]))
 
     @property
@@ -61,7 +61,7 @@ class Worth(NamedTuple):
     def of(cls, W: Side, H: Side, prices: np.ndarray) -> "Worth":
         """`prices` are the factors' `summed_prices`."""
         gain = W.squares * H.squares
-        likeness = np.maximum(*(likeness_to_stronger(Rows.of(side.gram), gain) for side in (W, H)))
+        likeness = np.maximum(*(likeness_to_stronger(A.gram, A.squares, gain) for A in (W, H)))
         price = prices / W.squares.clip(1e-30) * (W.members + H.members)
         is_group = np.minimum(W.members, H.members) >= LEAST_MEMBERS
         return cls(gain, np.where(is_group, price, np.inf), likeness)

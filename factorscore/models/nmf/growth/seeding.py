@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from factorscore.kernels.growth import unexplained_uses
 from factorscore.kernels.rows import Rows, keep_cells, ones_at, product_at, row_of_each
 from factorscore.models.nmf.growth.known import Known
-from factorscore.models.nmf.growth.noise import ANY_COLUMN
 from factorscore.models.nmf.growth.state import Growing
 
 LEAST_RESIDUAL = 0.5  # of a use, for it to count as unexplained
@@ -39,13 +39,10 @@ def residual_of(state: Growing) -> sp.csr_array:
     problem = state.problem
     W, H = state.loadings.W.matrix(state.k), state.loadings.block_H.matrix(state.k)
     X = problem.X.matrix(problem.XT.height)
-    row, column = row_of_each(X), X.indices
-    scale = problem.rows.scale[row] * problem.columns.scale[column]
-    left = (X.data - product_at(W, H, row, column).astype(np.float32)) / scale
-    only_seed = state.ground.only_seed[row]
-    may_seed = (only_seed == ANY_COLUMN) | (only_seed == column)
-    residual = sp.csr_array((left, X.indices, X.indptr), X.shape)
-    return keep_cells(residual, may_seed & (left > LEAST_RESIDUAL))
+    rebuilt = product_at(W, H, row_of_each(X), X.indices)
+    scales = problem.rows.scale, problem.columns.scale
+    left = unexplained_uses(problem.X, rebuilt, *scales, state.ground.only_seed)
+    return keep_cells(sp.csr_array((left, X.indices, X.indptr), X.shape), left > LEAST_RESIDUAL)
 
 
 def demand_of(residual: sp.csr_array, paragraphs: np.ndarray) -> Demand:
