@@ -1,6 +1,6 @@
 """The corpus as users see it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -218,11 +218,10 @@ class Corpus:
         step.finish()
         return census
 
-    def class_members(self, runtime: Runtime) -> Iterator[pa.Table]:
-        """The classes table, clean, a part at a time."""
+    def class_members(self) -> PerBlock[pa.Table]:
+        """The classes table, clean, in parts not yet read."""
         classes = self._source.open().classes
-        if classes:
-            yield from map(runtime.fetch, classes.parts())
+        return classes.parts() if classes else PerBlock()
 
     def side_table(
         self, name: str, columns: Sequence[str] | None = None

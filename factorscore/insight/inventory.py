@@ -93,5 +93,9 @@ def _uses(block: Block, labels: Labels, access: np.ndarray | None) -> pa.Table:
 
 def _class_members(runtime: Runtime, corpus: Corpus) -> Iterator[pa.Table]:
     yield MEMBERS.empty_table()
-    for part in corpus.class_members(runtime):
-        yield part.select(MEMBERS.names).cast(MEMBERS)
+    if parts := corpus.class_members():
+        yield from by_blocks(runtime, _members, parts)
+
+
+def _members(part: pa.Table) -> pa.Table:
+    return part.select(MEMBERS.names).cast(MEMBERS)

@@ -56,7 +56,7 @@ class Fitter:
             fits = {view.name: kept.load(f"{name}-{view.name}") for view in batch}
             missing = [view for view in batch if fits[view.name] is None]
             stages = [self.model.first_stage(k, view, self.matrix.shape) for view in missing]
-            outcomes = self._run(stages)
+            outcomes = self._run(stages, batch[0])
             fitted.set()  # the workers can go on while the client stores these
             for view, outcome in zip(missing, outcomes, strict=True):
                 fits[view.name] = fit = Fit(outcome.summary, outcome.states)
@@ -71,16 +71,19 @@ class Fitter:
 
         def fit_batch(batch: Sequence[View], _: Event) -> list[list[Fit]]:
             shape = self.matrix.shape
-            outcomes = self._run([self.model.first_stage_for_each(ks, v, shape) for v in batch])
+            stages = [self.model.first_stage_for_each(ks, view, shape) for view in batch]
+            outcomes = self._run(stages, batch[0])
             self.step.advance(len(batch))
             by_view = [_separated(self.runtime, outcome) for outcome in outcomes]
             return [[Fit(*outcome) for outcome in by_k] for by_k in by_view]
 
         return self._in_batches(max(ks), self.matrix.views, fit_batch)
 
-    def _run(self, stages: Sequence[StageFrom[Block]]) -> list[Outcome]:
-        start = self.model.first_states(self.matrix.blocks)
-        return run_chains(self.runtime, stages, start, self.step)
+    def _run(self, stages: Sequence[StageFrom[Block]], first: View) -> list[Outcome]:
+        """On one block, the views go to the worker threads in turn."""
+        start, slots = self.model.first_states(self.matrix.blocks), self.runtime.slots()
+        placement = self.matrix.views.index(first) % slots / slots
+        return run_chains(self.runtime, stages, start, self.step, placement)
 
     @property
     def _is_split(self) -> bool:
@@ -140,12 +143,18 @@ class Fitter:
 
 
 def run_chains(
-    runtime: Runtime, stages: Sequence[StageFrom[Block]], start: PerBlock[Block], step: Step
+    runtime: Runtime,
+    stages: Sequence[StageFrom[Block]],
+    start: PerBlock[Block],
+    step: Step,
+    placement: float | None = None,
 ) -> list[Outcome]:
     """Run several chains in the same tasks, and keep each one's last states."""
     if not stages:
         return []
-    return _separated(runtime, run_stages(runtime, Fork(tuple(stages)), start, step.note))
+    return _separated(
+        runtime, run_stages(runtime, Fork(tuple(stages)), start, step.note, placement)
+    )
 
 
 def _separated(runtime: Runtime, fork: Outcome) -> list[Outcome]:

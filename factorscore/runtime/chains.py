@@ -27,11 +27,18 @@ class Outcome(NamedTuple):
 
 
 def run_stages(
-    runtime: Runtime, first: StageFrom[State], start: PerBlock[State], report: Report
+    runtime: Runtime,
+    first: StageFrom[State],
+    start: PerBlock[State],
+    report: Report,
+    placement: float | None = None,
 ) -> Outcome:
-    """Run a chain to its end, from each block's first state. The last states are not kept yet."""
+    """Run a chain to its end, from each block's first state. The last states are not kept yet.
+
+    `placement` is for a chain on one block. Dask would run all of those where the block lies.
+    """
     if len(start) == 1:
-        return _run_on_one_block(runtime, first, start[0], report)
+        return _run_on_one_block(runtime, first, start[0], report, placement)
     return _run_on_blocks(runtime, first, start, report)
 
 
@@ -50,10 +57,12 @@ class _Position(Sized):
     state: object
 
 
-def _run_on_one_block(runtime: Runtime, first: Link, start: Node, report: Report) -> Outcome:
-    position = call(_Position, first, start, name="fit")
+def _run_on_one_block(
+    runtime: Runtime, first: Link, start: Node, report: Report, placement: float | None
+) -> Outcome:
+    position = call(_Position, first, start, name="fit", placement=placement)
     while True:
-        position = call(_fit, position, TASK_SECONDS)
+        position = call(_fit, position, TASK_SECONDS, placement=placement)
         (position,), (status,) = runtime.keep_all([position], [call(_position_status, position)])
         latest = runtime.fetch(status)
         if isinstance(latest, Done):

@@ -18,6 +18,7 @@ from factorscore.monitoring.judgement import Judgement
 from factorscore.monitoring.watch import Card, remembered
 from factorscore.results.result import Result
 from factorscore.results.tables import TableParts
+from factorscore.runtime.memory import give_back_freed_memory
 from factorscore.store.directory import CHECK_ACCESS
 from factorscore.store.folder import REPORT, SCORECARD, STARTED, SWEEP, Folder, to_json
 from factorscore.store.runs import is_abandoned, new_run_name
@@ -82,6 +83,7 @@ class RunFolder:
         tables = [list(result.tables), *(list(round_.tables) for round_ in result.rounds)]
         with storing(folder):
             self._write_tables(result, list(dict.fromkeys(chain.from_iterable(tables))))
+            give_back_freed_memory()  # before the report takes its own
             card = result.to_dict() | _provenance(result) | judgement.to_dict()
             card |= {"command": command, "run": self.run, "tables": tables}
             while True:
