@@ -27,11 +27,7 @@ ITERATIONS = (6, 12)  # whole waves of growth, and whole graphs at a given k
 # So many workers on a few cores would otherwise spend them on imports and on watching themselves.
 QUIET = {
     "WORKER__MULTIPROCESSING_METHOD": "forkserver",
-    "WORKER__PROFILE__ENABLED": "False",
     "WORKER__MEMORY__MONITOR_INTERVAL": "5s",
-    "ADMIN__TICK__INTERVAL": "1s",
-    "ADMIN__SYSTEM_MONITOR__INTERVAL": "5s",
-    "ADMIN__SYSTEM_MONITOR__GIL__ENABLED": "False",
 }
 
 

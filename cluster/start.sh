@@ -9,6 +9,9 @@ common=(--scheduler-file "$file" --host "$host" --no-dashboard --dashboard-addre
 
 # Under Dask's own setting, glibc asks the kernel anew for every array, which takes a third of a fit's time.
 export MALLOC_MMAP_THRESHOLD_=4194304 MALLOC_TRIM_THRESHOLD_=134217728
+# Dask watches itself for its dashboard, which this cluster lacks.
+export DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL=1s
+export DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL=5s
 
 trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT
 dask scheduler "${common[@]}" --port "${DASK_PORT:-0}" &

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import dask
 import psutil
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
@@ -21,6 +22,12 @@ CONNECT_SECONDS = 5
 LOOPBACK = "127.0.0.1"
 # Under Dask's own setting, glibc asks the kernel anew for every array: a third of a fit's time.
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+# Dask watches itself for its dashboard, which these workers lack.
+UNWATCHED = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
+}
 
 
 @contextmanager
@@ -64,15 +71,16 @@ def local_workers(workers: int, memory_limit: str | None) -> Iterator[Client]:
     """Worker processes that share this machine's cores and spill to disk, all on loopback."""
     for name, value in ALLOCATOR.items():
         os.environ.setdefault(name, value)  # which workers inherit, and Dask leaves alone
-    cluster = LocalCluster(
-        n_workers=workers,
-        threads_per_worker=max(1, CPU_COUNT // workers),
-        memory_limit=_worker_memory(memory_limit) if memory_limit else "auto",
-        host=LOOPBACK,
-        dashboard_address=f"{LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-    )
+    with dask.config.set(UNWATCHED):
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=max(1, CPU_COUNT // workers),
+            memory_limit=_worker_memory(memory_limit) if memory_limit else "auto",
+            host=LOOPBACK,
+            dashboard_address=f"{LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
     try:
         with attached(cluster.scheduler_address) as client:
             client.set_metadata(FIXED_SIZE, True)
