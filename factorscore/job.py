@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 from factorscore.corpus.blocks import Blocks
@@ -92,6 +93,8 @@ class Job:
             runtime.progress.say(
                 "No earlier run has passed its gates, so there is nothing to compare against yet"
             )
+        if runtime.client is None:  # reading leaves a core idle, and domains need this slow import
+            runtime.in_background(import_module, "sknetwork.clustering")
         scored = run(runtime, self.corpus, self.settings, self._checkpoints(runtime))
         result = interpret(scored, self.corpus, self.decisions)
         judgement = self._judge(result)

@@ -83,7 +83,7 @@ def test_thinning_drops_most_entries_and_almost_none_of_the_squares(seed):
     rng = np.random.default_rng(seed)
     X = rng.choice([0, 0.001, 0.002, 1], (40, 30)) * rng.uniform(0.5, 1, (40, 30))
     problem = problem_of(Block.unnamed(sp.csr_array(X.astype(np.float32))), View("fit", salt(0)))
-    thin = thinned(problem, keep_whole=True)
+    thin = thinned(problem)
     assert thin.whole is problem and len(thin.X.data) < 0.5 * len(problem.X.data)
     assert np.square(thin.X.data).sum() >= 0.999 * np.square(problem.X.data).sum()
     assert (thin.X.matrix(30) != thin.XT.matrix(40).T).nnz == 0

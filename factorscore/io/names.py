@@ -69,11 +69,6 @@ def _buffers(names: pa.Array) -> Texts:
     return Texts(starts, np.frombuffer(data or b"", np.uint8))
 
 
-def find_hashes(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The place of each wanted hash among the known ones, or -1."""
-    return pc.index_in(wanted, pa.array(known)).fill_null(-1).to_numpy()
-
-
 def number(lists: Sequence[pa.Array]) -> tuple[list[np.ndarray], pa.Array]:
     """Number the distinct names of several lists. Gives each list as numbers, and the names."""
     if sum(map(len, lists)) >= MANY_NAMES:

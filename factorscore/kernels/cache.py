@@ -21,6 +21,8 @@ from typing import Any, Self
 
 import llvmlite.binding as llvm
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 UNUSED_DAYS = 30  # after which a folder is deleted
 
@@ -56,6 +58,27 @@ class Locator:
 
     def get_disambiguator(self) -> str:
         return f"{self._function.__module__}-{self._function.__code__.co_firstlineno}"
+
+
+class QuickCache(FunctionCache):
+    """Loads a kernel without first importing all that numba can compile, which takes 0.2 s."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)  # the allocator is all that compiled kernels need
+        return super().load_overload(sig, _Unrefreshed(target_context))
+
+
+class _Unrefreshed:
+    """numba's context, less that step. numba takes it by itself before it compiles anything."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def refresh(self) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
 
 
 @contextmanager

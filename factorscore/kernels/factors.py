@@ -30,7 +30,9 @@ def column_sizes(A: Rows, width: int, flagged: np.ndarray) -> np.ndarray:
 
 def reaches(A: Rows, floor: np.ndarray) -> np.ndarray:
     """Which stored cells are not zero, and in magnitude reach their column's floor."""
-    return (np.abs(A.data) >= floor.take(A.indices)) & (A.data != 0)
+    out = np.empty(len(A.data), bool)
+    _mark_reaching(A, floor.astype(np.float64, copy=False), out=out)
+    return out
 
 
 def cross_gram(A: Rows, B: Rows, A_width: int, B_width: int) -> np.ndarray:
@@ -87,6 +89,12 @@ def _add_sizes(A: Rows, flagged: np.ndarray, sizes: np.ndarray) -> None:
             sizes[1, t] += size * size
             sizes[2, t] += size
             sizes[3, t] += size * flagged[r]
+
+
+@loop
+def _mark_reaching(A: Rows, floor: np.ndarray, out: np.ndarray) -> None:
+    for p in range(len(out)):
+        out[p] = (abs(A.data[p]) >= floor[A.indices[p]]) & (A.data[p] != 0)
 
 
 @loop

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numba.extending import register_jitable
 
-from factorscore.kernels.jit import kernel, loop
+from factorscore.kernels.jit import inlined, kernel, loop
 from factorscore.kernels.rows import Rows
 
 Hashes = TypeVar("Hashes", np.ndarray, np.uint64)  # many from Python, one from a kernel
@@ -37,6 +37,17 @@ def hash_texts(offsets: np.ndarray, text: np.ndarray) -> np.ndarray:
     out = np.empty(len(offsets) - 1, np.uint64)
     _fnv(offsets, text, out=out)
     return _scramble(out)
+
+
+def find_hashes(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The first place of each wanted hash, or other whole number, among the known ones, or -1."""
+    table, out = (
+        np.full(2 << len(known).bit_length(), -1, np.int32),
+        np.empty(len(wanted), np.int32),
+    )
+    known, wanted = (numbers.astype(np.uint64, copy=False) for numbers in (known, wanted))
+    _find(known, wanted, table=table, out=out)
+    return out
 
 
 def uniform(hashes: np.ndarray) -> np.ndarray:
@@ -81,6 +92,24 @@ def _fnv(offsets: np.ndarray, text: np.ndarray, out: np.ndarray) -> None:
         for p in range(offsets[i], offsets[i + 1]):
             code = (code ^ np.uint64(text[p])) * np.uint64(0x100000001B3)
         out[i] = code
+
+
+@loop
+def _find(known: np.ndarray, wanted: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(known) - 1, -1, -1):
+        table[_slot(known, table, known[i])] = i
+    for i in range(len(wanted)):
+        out[i] = table[_slot(known, table, wanted[i])]
+
+
+@inlined
+def _slot(known: np.ndarray, table: np.ndarray, key: np.uint64) -> np.uint64:
+    """Where a hash table of places in `known` has this key, or else would put it."""
+    mask = np.uint64(len(table) - 1)
+    slot = _scramble(key) & mask
+    while table[slot] >= 0 and known[table[slot]] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
 
 
 def random_rows(hashes: np.ndarray, group: np.ndarray, scale: np.ndarray, width: int) -> np.ndarray:

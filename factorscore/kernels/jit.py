@@ -8,14 +8,14 @@ from typing import Any, ParamSpec, TypeVar
 import numba
 import numpy as np
 
-from factorscore.kernels.cache import is_empty, our_locator
+from factorscore.kernels.cache import QuickCache, is_empty, our_locator
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 # Sums may be reordered to vectorise them; infinities must keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
-_compiler: Callable[..., Callable] = partial(
+_compiler: Callable[..., Any] = partial(
     numba.njit, nogil=True, error_model="numpy", fastmath=_FAST_MATH, no_cfunc_wrapper=True
 )
 _dispatchers: list[numba.core.dispatcher.Dispatcher] = []
@@ -45,10 +45,11 @@ def loop(function: Callable[P, R]) -> Callable[P, R]:
     return _callable(function, partial(_compiler, _nrt=False))
 
 
-def _callable(function: Callable[P, R], compiler: Callable[..., Callable]) -> Callable[P, R]:
+def _callable(function: Callable[P, R], compiler: Callable[..., Any]) -> Callable[P, R]:
     try:
         with our_locator():
             compiled = compiler(cache=True)(function)
+            compiled._cache = QuickCache(function)  # should numba rename it, its own cache stays
     except RuntimeError:  # nowhere to keep a cache, as in many containers
         compiled = compiler()(function)
     _dispatchers.append(compiled)

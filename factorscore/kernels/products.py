@@ -5,6 +5,7 @@ import numpy as np
 from factorscore.kernels.jit import inlined, kernel
 from factorscore.kernels.lanes import NARROW, WIDE, Lanes, add_scaled, after, store, zeros
 from factorscore.kernels.rows import Rows
+from factorscore.kernels.scratch import empty_dense, scratch_dense
 from factorscore.kernels.writing import empty_rows, trimmed, with_room
 
 # Costs, in terms of a sparse product, each of which takes about a nanosecond.
@@ -25,7 +26,7 @@ def power_pass(X: Rows, XT: Rows, Q: np.ndarray, given: np.ndarray, shift: float
 
     The first rows of Xᵀ Q are given: those of the columns that other blocks have a part of.
     """
-    Z, Y = empty_dense(XT.height, Q.shape[1]), empty_dense(*Q.shape)
+    Z, Y = scratch_dense(XT.height, Q.shape[1]), empty_dense(*Q.shape)
     Z[: len(given)] = given
     multiply(XT.section(len(given), XT.height), Q, Q, 0.0, out=Z[len(given) :])
     multiply(X, Z, Q, shift, out=Y)
@@ -38,14 +39,7 @@ def dense_if_faster(XT: Rows, F: Rows, k: int) -> np.ndarray:
     terms = np.diff(F.indptr).astype(np.int64) @ np.diff(XT.indptr).astype(np.int64)
     if DENSE_CELL * width * (entries + 2 * F.height) >= terms + SPARSE_ENTRY * entries:
         return np.empty((0, width), np.float32)
-    return F.matrix(width).toarray(out=empty_dense(F.height, width))
-
-
-def empty_dense(height: int, width: int) -> np.ndarray:
-    """It starts a cache line. And NumPy, unlike numba, asks the system for large pages."""
-    room = np.empty(height * width + NARROW, np.float32)
-    first = -room.ctypes.data // room.itemsize % NARROW
-    return room[first : first + height * width].reshape(height, width)
+    return F.matrix(width).toarray(out=scratch_dense(F.height, width))
 
 
 @kernel

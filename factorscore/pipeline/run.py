@@ -89,7 +89,7 @@ def _start_rounds(
         if fitted.fit.summary.factors and Ability.FACTORS in fitted.model.abilities:
             fits[number] = round_factors(fitted)
         wait = start_scoring(fitted, chosen, tables=True)
-        waiting.append(residual.runtime.in_background(_finish, wait, step).result)
+        waiting.append(residual.runtime.awaiting(_finish, wait, step).result)
     return waiting, fits
 
 

@@ -31,6 +31,7 @@ class Runtime(ABC):
         self.progress = progress or Progress()
         self._closed = threading.Event()
         self._jobs: ThreadPoolExecutor | None = None
+        self._waits = ThreadPoolExecutor(1, "factorscore-wait")
 
     @abstractmethod
     def slots(self) -> int:
@@ -97,11 +98,15 @@ class Runtime(ABC):
             self._jobs = ThreadPoolExecutor(threads, "factorscore-job")
         return self._jobs.submit(job, *args)
 
+    def awaiting(self, job: Callable[..., T], *args: object) -> Future[T]:
+        """As `in_background`, for a job that mostly waits for others, and must not hold them up."""
+        return self._waits.submit(job, *args)
+
     def close(self) -> None:
         """Stop submitting. Tasks that are running end by themselves within about a second."""
         self._closed.set()
-        if self._jobs:
-            self._jobs.shutdown(wait=False, cancel_futures=True)
+        for threads in filter(None, (self._jobs, self._waits)):
+            threads.shutdown(wait=False, cancel_futures=True)
 
     def __enter__(self) -> Self:
         return self

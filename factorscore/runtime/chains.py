@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from factorscore.kernels.scratch import reusing_scratch
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.blas import one_blas_thread
 from factorscore.runtime.graph import Node, PerBlock, call
@@ -74,7 +75,7 @@ def _fit(position: _Position, seconds: float) -> _Position:
     """Go on to the end of the chain, or for about this long."""
     deadline = time.monotonic() + seconds
     link, state = position.link, position.state
-    with one_blas_thread():
+    with one_blas_thread(), reusing_scratch():
         while isinstance(link, Stage) and time.monotonic() < deadline:
             state, message = link.work(state)
             link = link.advance(message)

@@ -39,9 +39,11 @@ class Threads(Runtime):
         memory: int | None = None,
     ) -> None:
         super().__init__(progress)
-        self._threads = threads or dask.config.get("num_workers", None) or CPU_COUNT
+        limit = threads or dask.config.get("num_workers", None)
+        self._threads = limit or CPU_COUNT
         self._memory = memory or memory_limit()
-        self._pool = _Pool(self._threads)
+        # With a spare thread, the caller's many short tasks need not each wait for a refit's.
+        self._pool = _Pool(limit or CPU_COUNT + 1)
 
     def slots(self) -> int:
         return self._threads

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from factorscore.corpus.blocks import Block
-from factorscore.io.names import find_hashes
-from factorscore.kernels.hashing import mix, pick
+from factorscore.kernels.hashing import find_hashes, mix, pick
 from factorscore.kernels.rows import product_at, values_at
 from factorscore.models.base import Shape
 from factorscore.models.fits import Factors

@@ -11,9 +11,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block
-from factorscore.io.names import find_hashes
-from factorscore.kernels.hashing import below, mix, salt
-from factorscore.kernels.rows import Rows, row_of_each
+from factorscore.kernels.hashing import below, find_hashes, mix, salt
+from factorscore.kernels.rows import Rows
 from factorscore.kernels.votes import neighbour_votes
 from factorscore.models.base import Shape
 from factorscore.models.views import Holdout
@@ -80,9 +79,9 @@ def _sample_share(visits: float, shape: Shape) -> float:
 
 def _unit_rows(block: Block, view: Holdout, users: np.ndarray, paragraphs: int) -> sp.csr_array:
     X = view.shown(block)
-    data = X.data * np.log1p(paragraphs / (1 + users)).astype(np.float32)[X.indices]
-    row = row_of_each(X)
-    data /= np.sqrt(np.bincount(row, data**2)).astype(np.float32)[row]
+    data = X.data * np.log1p(paragraphs / (1 + users)).astype(np.float32).take(X.indices)
+    squares = sp.csr_array((data**2, X.indices, X.indptr), X.shape).sum(axis=1)
+    data /= np.repeat(np.sqrt(squares), np.diff(X.indptr))
     return sp.csr_array((data, X.indices, X.indptr), X.shape)
 
 

@@ -11,7 +11,7 @@ from factorscore.insight.aggregates.holdings import Holdings, hashes_of
 from factorscore.insight.aggregates.storage import Storage
 from factorscore.io import names
 from factorscore.kernels import ascending
-from factorscore.kernels.hashing import mix
+from factorscore.kernels.hashing import find_hashes, mix
 from factorscore.kernels.rows import row_of_each
 from factorscore.runtime.sizes import Sized
 
@@ -40,7 +40,7 @@ def holding_of_entries(block: Block, holdings: Holdings, wanted: np.ndarray) -> 
     at = at[np.lexsort([holdings.piece[at], hashes_of(holdings.name)[at]])]
     cell = block.layout.program_of_row[row_of_each(X)].astype(np.int64) * X.shape[1] + X.indices
     held = holdings.program[at].astype(np.int64) * X.shape[1] + holdings.column[at]
-    return np.append(at, -1)[names.find_hashes(held, cell)]
+    return np.append(at, -1)[find_hashes(held, cell)]
 
 
 def _with_loads_as_reads(

@@ -13,7 +13,7 @@ from factorscore.insight.aggregates.joins import Shapes, join_copies
 from factorscore.insight.naming import is_filler
 from factorscore.io import names
 from factorscore.io.names import codes_of, contiguous
-from factorscore.kernels.hashing import mix
+from factorscore.kernels.hashing import find_hashes, mix
 from factorscore.runtime.base import Runtime
 from factorscore.runtime.graph import Node, PerBlock, call, each
 from factorscore.runtime.sizes import Sized
@@ -142,6 +142,6 @@ def _data_of_columns(
 ) -> np.ndarray:
     datum = np.full(len(layout.joins), -1, np.int32)
     datum[holdings.column] = of_rows[row]
-    place = names.find_hashes(known.column_hash, layout.column_hash[layout.joins])
+    place = find_hashes(known.column_hash, layout.column_hash[layout.joins])
     datum[layout.joins] = np.append(known.datum, -1)[place]
     return datum

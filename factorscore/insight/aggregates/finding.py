@@ -86,8 +86,9 @@ def find_aggregates(survey: Survey, counts: Counts, decisions: Decisions) -> Agg
     grouping = rulings.merged[grouping]
     context = _Context(counts, survey.sources, rulings, grouping, _are_crowded(users, counts))
     programs = call(_with_owners, survey.programs(grouping), counts)
-    made_by = survey.makers(grouping)
-    listed = call(_list, context, survey.data, programs, made_by, survey.places(grouping))
+    programs, places = runtime.keep([programs, survey.places(grouping)])
+    made_by = survey.makers(grouping)  # only this waits for the rounds' scores
+    listed = call(_list, context, survey.data, programs, made_by, places)
     renumbered = [call(_renumbered, table, listed.part(1)) for table in (programs, made_by)]
     (listed,), (programs, made_by) = runtime.keep_all([listed], renumbered)
     table, number = runtime.fetch(listed)

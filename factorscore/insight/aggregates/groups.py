@@ -2,7 +2,6 @@
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 
 def numbered(keys: np.ndarray) -> np.ndarray:
@@ -67,7 +66,7 @@ def majority(
 def linked(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Number the groups that these pairs link, in the order of their first members."""
     links = sp.coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
-    return connected_components(links, directed=False)[1]
+    return sp.csgraph.connected_components(links, directed=False)[1]
 
 
 def heaviest_first(group: np.ndarray, weight: np.ndarray) -> np.ndarray:

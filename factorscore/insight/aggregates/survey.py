@@ -103,8 +103,8 @@ class Survey:
         shape = (int(grouping.max()) + 1, self._factor_count)
         columns = self.columns(grouping)
         parts = each(factors.count_shares, self._loadings, self.layouts, columns, shape)
-        listed = factors.factor_list(self._scored)
-        return call(factors.makers, tree(add_all, parts, "count-shares-sum"), listed)
+        (shares,) = self.runtime.keep([tree(add_all, parts, "count-shares-sum")])
+        return call(factors.makers, shares, factors.factor_list(self._scored))
 
     def matches(self, grouping: np.ndarray, fields: list[str]) -> list[tuple[str, int]]:
         if not fields:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 from factorscore.insight.domains.evidence import Evidence
 from factorscore.insight.domains.graph import NOWHERE, Labels
@@ -51,7 +50,7 @@ def place_loose_programs(evidence: Evidence, found: Labels) -> np.ndarray:
     left = np.flatnonzero((programs == NOWHERE) & (np.diff(uses.indptr) > 0))
     if len(left):
         among_them = sp.block_array([[None, uses[left]], [uses[left].T, None]])
-        _, group = connected_components(among_them, directed=False)
+        _, group = sp.csgraph.connected_components(among_them, directed=False)
         programs[left] = np.concatenate(found).max() + 1 + group[: len(left)]
     return programs
 

@@ -15,7 +15,7 @@ from factorscore.corpus.blocks import Labels, Layout, select_columns
 from factorscore.corpus.tables.access import STORE, WRITE
 from factorscore.io import names
 from factorscore.kernels import ascending
-from factorscore.kernels.hashing import below, mix
+from factorscore.kernels.hashing import below, find_hashes, mix
 from factorscore.kernels.rows import keep_cells, ones_at, row_of_each
 from factorscore.runtime.sizes import Sized
 
@@ -96,7 +96,7 @@ def make_catalogue(listings: list[Listing]) -> Catalogue:
     programs = names.number([listing.programs for listing in listings])[1]
     listed = pa.concat_tables(listing.columns for listing in listings)
     fields = listed.filter(listed["owned"]).sort_by("key")
-    place = names.find_hashes(fields["column_hash"].to_numpy(), listed["column_hash"].to_numpy())
+    place = find_hashes(fields["column_hash"].to_numpy(), listed["column_hash"].to_numpy())
     signature = np.zeros(len(fields), np.uint64)
     np.add.at(signature, place, listed["signature"].to_numpy())
     signatures, pattern = np.unique(signature, return_inverse=True)
@@ -112,7 +112,7 @@ def number_blocks(listings: list[Listing], catalogue: Catalogue) -> list[Numberi
     """Each block gets only its own numbers, so that none holds the whole catalogue."""
     programs, _ = names.number([catalogue.programs, *(listing.programs for listing in listings)])
     listed = [listing.columns["column_hash"].to_numpy() for listing in listings]
-    place = names.find_hashes(catalogue.fields["column_hash"].to_numpy(), np.concatenate(listed))
+    place = find_hashes(catalogue.fields["column_hash"].to_numpy(), np.concatenate(listed))
     ends = np.cumsum([len(hashes) for hashes in listed])
     patterns = np.split(catalogue.fields["pattern"].to_numpy()[place], ends[:-1])
     shape = (len(catalogue.programs), catalogue.patterns)

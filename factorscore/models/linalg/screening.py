@@ -24,7 +24,7 @@ from factorscore.models.linalg.svd import (
     problem_of,
     random_basis,
 )
-from factorscore.models.linalg.thinning import thinned
+from factorscore.models.linalg.thinning import thinned, without_faint
 from factorscore.runtime.pools import Pool, Pooled, pooled
 from factorscore.runtime.sizes import Sized
 from factorscore.runtime.stages import Done, Stage, StageFrom
@@ -71,7 +71,10 @@ class Screen(Stage[Block, Pooled[_Growth], None]):
 
     def work(self, state: Block) -> tuple[Pooled[_Growth], None]:
         view = self.goal.view
-        problem = thinned(problem_of(state, view), keep_whole=view.ranks_cells)
+        if view.ranks_cells:
+            problem = thinned(problem_of(state, view))
+        else:
+            problem = problem_of(replace(state, X=without_faint(state.X)), view)
         ones = _Growth(problem, state.layout.row_hash, problem.rows.scale[:, None])
         return _with_shared(ones), None
 

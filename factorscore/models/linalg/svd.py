@@ -14,7 +14,8 @@ import numpy as np
 from factorscore.corpus.blocks import Block
 from factorscore.kernels.hashing import mix, random_rows, salt
 from factorscore.kernels.lanes import NARROW
-from factorscore.kernels.products import empty_dense, power_pass, times_dense
+from factorscore.kernels.products import power_pass, times_dense
+from factorscore.kernels.scratch import empty_dense
 from factorscore.models.linalg.filters import Filter
 from factorscore.models.linalg.problem import Problem, make_problem
 from factorscore.models.linalg.selection import Selection

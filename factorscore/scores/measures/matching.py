@@ -2,7 +2,6 @@
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 
 from factorscore.kernels.factors import DENSE_FACTORS
 from factorscore.kernels.rows import keep_cells, row_of_each
@@ -71,7 +70,7 @@ def _without(cosines: sp.csr_array, row: np.ndarray, column: np.ndarray) -> sp.c
 def _batches(cosines: sp.csr_array) -> list[np.ndarray]:
     """Groups of rows, no two of which want one column. A matching takes more than linear time."""
     graph = sp.block_array([[None, cosines], [sp.csr_array(cosines.shape[::-1]), None]])
-    component = connected_components(graph, directed=False)[1][: cosines.shape[0]]
+    component = sp.csgraph.connected_components(graph, directed=False)[1][: cosines.shape[0]]
     rows = np.flatnonzero(np.diff(cosines.indptr))
     order = rows[np.argsort(component[rows], kind="stable")]
     _, starts = np.unique(component[order], return_index=True)
@@ -88,6 +87,7 @@ def _match_rows(
     costs = np.rint((2 - part.data.astype(float)) * steps)
     real = sp.csr_array((costs, place.astype(np.int32), part.indptr), (len(rows), len(columns)))
     alone = 2 * steps * sp.eye_array(len(rows), format="csr")  # any row may stay unmatched
-    row, column = min_weight_full_bipartite_matching(sp.hstack([real, alone], format="csr"))
+    choices = sp.hstack([real, alone], format="csr")
+    row, column = sp.csgraph.min_weight_full_bipartite_matching(choices)
     is_real = column < len(columns)
     return rows[row[is_real]], columns[column[is_real]]

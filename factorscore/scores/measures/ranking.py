@@ -58,9 +58,11 @@ def _count_scores(
 
 
 def _finish(positive: np.ndarray, negative: np.ndarray, positives: int, negatives: int) -> Auc:
+    is_filled = positive + negative > 0
+    positive, negative = positive[is_filled], negative[is_filled]
     beats = np.cumsum(negative) - negative / 2
     loses_to = 1 - np.cumsum(positive) + positive / 2
-    value = math.fsum(positive * beats)
-    variance = math.fsum(positive * (beats - value) ** 2) / positives
-    variance += math.fsum(negative * (loses_to - value) ** 2) / negatives
+    value = math.fsum((positive * beats).tolist())
+    variance = np.sum(positive * (beats - value) ** 2) / positives
+    variance += np.sum(negative * (loses_to - value) ** 2) / negatives
     return Auc(min(value, 1.0), math.sqrt(variance))

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from factorscore.corpus.blocks import Block, Labels, used_columns
-from factorscore.io.names import find_hashes, positions_by
+from factorscore.io.names import positions_by
 from factorscore.kernels.factors import top_rows
+from factorscore.kernels.hashing import find_hashes
 from factorscore.kernels.rows import Rows, ones_at, product_at, row_of_each, values_at
 from factorscore.models.fits import Factors, Peaks, sizes_of
 from factorscore.models.ranges import by_range, factor_ranges, place_in

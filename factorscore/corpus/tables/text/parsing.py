@@ -10,7 +10,7 @@ from pyarrow import csv
 from factorscore.corpus.tables.text.header import Header
 from factorscore.corpus.tables.text.quoting import RowError
 from factorscore.corpus.tables.values import BLANKS
-from factorscore.io.names import TEXT, codes_of, flags
+from factorscore.io.names import TEXT, codes_of, encode, flags
 
 BATCH_ROWS = 1 << 20  # are held as plain text before they are coded
 
@@ -50,7 +50,7 @@ def code_rows(tables: Iterable[pa.Table], headers: list[str]) -> pa.Table:
 
 
 def _code_batch(table: pa.Table) -> pa.Table:
-    columns = [pc.dictionary_encode(column.combine_chunks()) for column in table.columns]
+    columns = [encode(column.combine_chunks()) for column in table.columns]
     is_header = np.ones(len(table), bool)
     for column, header in zip(columns, table.column_names, strict=True):
         if is_header.any():
