@@ -104,11 +104,10 @@ def test_the_sparse_matching_has_the_largest_total(seed, width):
     cosines = sparse(np.random.default_rng(seed), (50, width), 0.04)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(matching, "DENSE_FACTORS", 1)
-        patch.setattr(matching, "MATCHED_AT_ONCE", 4)
         matched = matching.match_factors(cosines)
     large = cosines.toarray() * (cosines.toarray() >= matching.LEAST_COSINE)
     best = large[linear_sum_assignment(large, maximize=True)].sum()
-    assert matched.sum() == pytest.approx(best, abs=5e-3)
+    assert matched.sum() == pytest.approx(best, abs=2e-5)
 
 
 @given(seed=SEEDS, width=st.integers(1, 30), decimals=st.sampled_from([1, 7]))
@@ -116,3 +115,13 @@ def test_few_factors_are_matched_on_every_cosine_ties_and_all(seed, width, decim
     cosines = (np.random.default_rng(seed).random((20, width)) ** 20).round(decimals)
     best = cosines[linear_sum_assignment(cosines, maximize=True)].sum()
     assert matching.match_factors(sp.csr_array(cosines)).sum() == pytest.approx(best, abs=2e-5)
+
+
+def test_a_chain_of_near_ties_is_matched_whole():
+    """The last row's only column moves every earlier row along by one."""
+    k = 50_000
+    chain = sp.diags_array([0.9, 0.9 - 1e-6], offsets=[0, 1], shape=(k - 1, k))
+    cosines = sp.vstack([chain, 0.9 * sp.eye_array(1, k)], format="csr")
+    row, column = matching.matching(cosines)
+    assert np.array_equal(row, np.arange(k))
+    assert np.array_equal(column, (row + 1) % k)

@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 import scipy.sparse as sp
 
-from factorscore.kernels import factors, growth, sparse_nmf, votes
+from factorscore.kernels import assignment, factors, growth, hashing, sparse_nmf, votes
 from factorscore.kernels.cache import cache_folder, has_kernels_of
 from factorscore.kernels.rows import Rows, product_at, values_at
 
@@ -50,9 +50,12 @@ def call_later_kernels() -> None:
     factors.column_sizes(A, 1, np.ones(1, bool))
     factors.expected_squares(A, A, A, index, 1)
     factors.cross_gram(A, A, 1, 1)
+    factors.reaches(A, double)
     values_at(matrix, index, index)
+    hashing.find_hashes(long_index, long_index)
     factors.top_rows(A, long_index, double, 1)
     factors.leading_factors(A, A, index, index)
+    assignment.heaviest_matching(A, 1)
     votes.neighbour_votes(A, index, A, A, 1)
 
 
