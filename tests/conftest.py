@@ -1,13 +1,17 @@
+import gc
 import os
 from pathlib import Path
 
+import dask
 import pytest
 from clustered import scored
 from hypothesis import HealthCheck, settings
 from support import TestCluster, small_estate, write_corpus
 
 import factorscore as fs
+from factorscore.cli.imports import WHILE_WORKING
 from factorscore.cli.main import run
+from factorscore.runtime.attaching import UNWATCHED
 
 settings.register_profile(
     "seeded",
@@ -17,6 +21,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Idle clusters, idle BLAS threads and the garbage collector would slow the tests."""
+    dask.config.set(UNWATCHED)
+    for key, value in UNWATCHED.items():
+        os.environ["DASK_" + key.upper().replace(".", "__").replace("-", "_")] = str(value)
+    os.environ["OPENBLAS_THREAD_TIMEOUT"] = "4"
+    gc.freeze()
+    gc.set_threshold(WHILE_WORKING)
 
 
 @pytest.fixture(scope="session")

@@ -85,6 +85,13 @@ def test_a_changed_helper_in_another_file_is_compiled_anew(tmp_path, package):
     assert installed.run() == "2 compiled"
 
 
+def test_a_cached_kernel_loads_without_the_compilers_imports(tmp_path):
+    installed = Installation(tmp_path)
+    at_exit = "import atexit, sys; atexit.register(lambda: print('numba.np.linalg' in sys.modules))"
+    assert installed.run(first=at_exit).split() == ["1", "compiled", "True"]
+    assert installed.run(first=at_exit).split() == ["1", "loaded", "False"]
+
+
 def test_each_processor_has_a_folder_until_it_goes_unused(tmp_path):
     installed = Installation(tmp_path)
     installed.run()

@@ -1,5 +1,7 @@
 """Each kernel against a slow twin, on small random matrices."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -11,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from factorscore.io import names
 from factorscore.kernels import factors, hashing, nmf, products, programs, rows, stochastic, svd
 from factorscore.kernels.rows import Rows
+from factorscore.kernels.scratch import reusing_scratch, scratch_dense
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 CLOSE = {"rtol": 2e-4, "atol": 2e-4}
@@ -183,6 +186,20 @@ def test_names_hash_apart_wherever_they_stand_and_sort_by_code_point(texts):
     assert len(set(names.hashes(array))) == len(texts)
     assert_array_equal(names.hashes(array[1:]), names.hashes(array)[1:])
     assert [texts[i] for i in names.name_order(array)] == sorted(texts)
+
+
+@given(*[st.lists(st.integers(0, 30) | st.integers(0, 2**64 - 1))] * 2)
+def test_a_hash_is_found_where_it_first_stands(known, wanted):
+    places = hashing.find_hashes(np.array(known, np.uint64), np.array(wanted, np.uint64))
+    assert places.tolist() == [known.index(one) if one in known else -1 for one in wanted]
+
+
+def test_scratch_is_reused_only_within_its_block_and_its_thread():
+    with reusing_scratch(), ThreadPoolExecutor(1) as other:
+        first = scratch_dense(8, 16)
+        assert np.shares_memory(first, scratch_dense(2, 16))
+        assert not np.shares_memory(first, other.submit(scratch_dense, 2, 16).result())
+    assert not np.shares_memory(first, scratch_dense(2, 16))
 
 
 def test_hashed_choices_are_even():

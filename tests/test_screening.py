@@ -15,7 +15,7 @@ from factorscore.kernels.hashing import salt
 from factorscore.models.linalg import screening
 from factorscore.models.linalg.filters import Filter
 from factorscore.models.linalg.svd import SvdGoal, problem_of
-from factorscore.models.linalg.thinning import thinned
+from factorscore.models.linalg.thinning import thinned, without_faint
 from factorscore.models.views import View
 from factorscore.runtime.chains import run_here
 from factorscore.runtime.stages import Done
@@ -87,6 +87,7 @@ def test_thinning_drops_most_entries_and_almost_none_of_the_squares(seed):
     assert thin.whole is problem and len(thin.X.data) < 0.5 * len(problem.X.data)
     assert np.square(thin.X.data).sum() >= 0.999 * np.square(problem.X.data).sum()
     assert (thin.X.matrix(30) != thin.XT.matrix(40).T).nnz == 0
+    assert without_faint(sp.csr_array(X.astype(np.float32))).nnz == len(thin.X.data)
 
 
 def test_the_last_iterations_fit_the_faint_entries_too():

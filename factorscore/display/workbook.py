@@ -57,7 +57,8 @@ class _Writer:
                 header = list(part.columns)
                 self._write_header(page, part)
             fitting = part.head(max(room - total, 0))
-            for row, values in enumerate(fitting.itertuples(index=False, name=None), total + 1):
+            columns = (values.tolist() for _, values in fitting.items())
+            for row, values in enumerate(zip(*columns, strict=True), total + 1):
                 for column, value in enumerate(values):
                     self._write_cell(page, row, column, value)
             total += len(part)
@@ -78,16 +79,18 @@ class _Writer:
             page.write_string(0, column, name, self._bold)
 
     def _write_cell(self, page: Worksheet, row: int, column: int, value: object) -> None:
-        if isinstance(value, list | np.ndarray):
-            value = ", ".join(value)
         if isinstance(value, str):
             page.write_string(row, column, _fitted(value), self._text)
-        elif isinstance(value, bool | np.bool_):
-            page.write_boolean(row, column, bool(value))
-        elif isinstance(value, int | np.integer):
-            page.write_number(row, column, int(value))
-        elif isinstance(value, float | np.floating) and math.isfinite(value):
-            page.write_number(row, column, float(value), self._decimal)
+        elif isinstance(value, bool):
+            page.write_boolean(row, column, value)
+        elif isinstance(value, int):
+            page.write_number(row, column, value)
+        elif isinstance(value, float) and math.isfinite(value):
+            page.write_number(row, column, value, self._decimal)
+        elif isinstance(value, np.generic):
+            self._write_cell(page, row, column, value.item())
+        elif isinstance(value, list | np.ndarray):
+            self._write_cell(page, row, column, ", ".join(value))
 
 
 def _fitted(text: str) -> str:

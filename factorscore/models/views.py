@@ -30,8 +30,12 @@ class View:
     name: str
     salt: np.uint64  # for the view's own choices, and those of the model that is fitted to it
 
-    ranks_cells = True  # so even its fit's tiniest loadings matter
     purpose = Purpose.ROUND
+
+    @property
+    def ranks_cells(self) -> bool:
+        """Then even its fit's tiniest loadings matter. Stability needs only the cosines."""
+        return self.purpose != Purpose.STABILITY
 
     def rows(self, block: Block) -> np.ndarray:
         """Which paragraphs are shown."""
@@ -65,7 +69,6 @@ class Holdout(View):
 
 @dataclass(frozen=True)
 class Sample(View):
-    ranks_cells = False  # only the cosines of its factors are used
     purpose = Purpose.STABILITY
 
     def rows(self, block: Block) -> np.ndarray:

@@ -1,10 +1,11 @@
-"""Running on Dask's threaded scheduler, which opens no socket."""
+"""Running on threads, under Dask's local scheduler, which opens no socket."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import dask.threaded
+import dask
+from dask.local import get_async
 from dask.system import CPU_COUNT
 from dask.task_spec import DataNode
 
@@ -42,7 +43,8 @@ class Threads(Runtime):
         limit = threads or dask.config.get("num_workers", None)
         self._threads = limit or CPU_COUNT
         self._memory = memory or memory_limit()
-        # With a spare thread, the caller's many short tasks need not each wait for a refit's.
+        # No one graph takes the spare thread. With it, the caller's many short graphs need not
+        # each wait for a task of the refits.
         self._pool = _Pool(limit or CPU_COUNT + 1)
 
     def slots(self) -> int:
@@ -61,7 +63,7 @@ class Threads(Runtime):
         graph |= collection_tasks(needed)
         keys = [node.key for node in nodes]
         # Other graphs run beside this one, and Dask's global callbacks are not thread-safe.
-        return list(dask.threaded.get(graph, keys, pool=self._pool, callbacks=()))
+        return list(get_async(self._pool.submit, self._threads, graph, keys, callbacks=()))
 
     def _values(self, held: list[Any]) -> list[Any]:
         return held

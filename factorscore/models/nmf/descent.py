@@ -133,6 +133,7 @@ class _Searching(Sized):
 
     iterate: Pooled[Iterate]
     residual: sp.csr_array
+    private_squares: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -144,8 +145,8 @@ class _FindResidual(Stage[Pooled[Iterate], Pooled[_Searching], None]):
         k, problem, loadings = self.descent.k, state.state.problem, self.descent.accepted(state)
         X = problem.X.matrix(problem.XT.height)
         R = unexplained(X, loadings.W.matrix(k), loadings.block_H.matrix(k))
-        shared = Pool(problem.shared_ids, column_squares(R)[: problem.shared])
-        return pooled(_Searching(state, R), shared), None
+        shared, private = np.split(column_squares(R), [problem.shared])
+        return pooled(_Searching(state, R, private), Pool(problem.shared_ids, shared)), None
 
     def advance(self, total: None) -> StageFrom[Pooled[_Searching]]:
         return _FindSeeds(self.descent, self.most_seeds)
@@ -158,7 +159,7 @@ class _FindSeeds(Stage[Pooled[_Searching], Pooled[Iterate], list[Seed]]):
 
     def work(self, state: Pooled[_Searching]) -> tuple[Pooled[Iterate], list[Seed]]:
         iterate, R, (shared,) = state.state.iterate, state.state.residual, state.totals
-        squares = np.concatenate([shared, column_squares(R)[len(shared) :]])
+        squares = np.concatenate([shared, state.state.private_squares])
         return iterate, find_seeds(R, squares, iterate.state.block, self.most)
 
     def advance(self, total: list[Seed]) -> StageFrom[Pooled[Iterate]]:
