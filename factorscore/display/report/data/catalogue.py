@@ -16,6 +16,7 @@ from factorscore.display.report.data.findings import Findings
 from factorscore.display.report.data.runs import run_tables
 from factorscore.monitoring.watch import Card
 from factorscore.results.result import Result
+from factorscore.runtime.memory import give_back_freed_memory
 
 
 class Page(NamedTuple):
@@ -71,9 +72,11 @@ class Catalogue:
     ) -> "Catalogue":
         left_out: limits.LeftOut = {}
         known, tables = corpus_tables(result, left_out)
+        give_back_freed_memory()
         if found:
             add_domains(tables, result, found, known)
             add_aggregates(tables, result, found, known, left_out)
+            give_back_freed_memory()
         tables["rounds"] = {"number": columns.counts(np.arange(len(result.rounds)) + 1)}
         if len(factors):
             tables |= FactorTables(result, factors, known).make(found, left_out)

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from factorscore.display.text import printable
 from factorscore.io import names
+from factorscore.kernels.hashing import find_hashes
 
 NONE = -1  # in any column: there is no value
 ACCESS = ["read", "write", "store"]  # weakest first
@@ -22,7 +22,7 @@ class Column(NamedTuple):
     """Counts; or places in `words`, which are in the order to sort by; or rows of `table`."""
 
     values: np.ndarray
-    words: list[str] | None = None
+    words: list[str] | pa.Array | None = None
     table: str | None = None
 
 
@@ -41,14 +41,7 @@ def rows_of(table: str, rows: ArrayLike) -> Column:
 def words(texts: Texts) -> Column:
     column = coded(texts)
     order = names.name_order(column.dictionary)
-    return worded(codes(column, names.ranks(order)), column.dictionary.take(order))
-
-
-def worded(values: np.ndarray, dictionary: pa.Array) -> Column:
-    """Of names that are in order already."""
-    texts = dictionary.to_numpy(zero_copy_only=False).tolist()
-    is_plain = all(map(str.isprintable, texts))
-    return Column(values, texts if is_plain else [printable(text) for text in texts])
+    return Column(codes(column, names.ranks(order)), column.dictionary.take(order))
 
 
 def flagged(flags: ArrayLike, word: str) -> Column:
@@ -63,7 +56,7 @@ def figures(values: ArrayLike, decimals: int = 2) -> Column:
 
 
 def access_levels(texts: Texts) -> np.ndarray:
-    return places_in(names.texts(ACCESS), texts).astype(np.int8)
+    return NameList(names.texts(ACCESS)).find(texts).astype(np.int8)
 
 
 def access(texts: Texts) -> Column:
@@ -81,16 +74,21 @@ def tally(rows: np.ndarray, size: int) -> Column:
 
 def coded(texts: Texts) -> pa.DictionaryArray:
     """Texts of any kind as one coded array, with each name in its dictionary once."""
-    if not isinstance(texts, pa.Array | pa.ChunkedArray):
-        texts = pa.array(texts, names.TEXT, from_pandas=True)
+    texts = _as_arrow(texts)
     if not pa.types.is_dictionary(texts.type):
-        texts = pc.dictionary_encode(texts.cast(names.TEXT))
+        plain = names.contiguous(texts.cast(names.TEXT))
+        return pc.dictionary_encode(plain) if plain.null_count else names.encode(plain)
     column = names.contiguous(texts).cast(names.CODED)
     distinct = pc.unique(column.dictionary).drop_null()
     if len(distinct) == len(column.dictionary):
         return column
     places = pc.index_in(column.dictionary, distinct)
     return pa.DictionaryArray.from_arrays(places.take(column.indices), distinct)
+
+
+def _as_arrow(texts: Texts) -> pa.Array | pa.ChunkedArray:
+    is_arrow = isinstance(texts, pa.Array | pa.ChunkedArray)
+    return texts if is_arrow else pa.array(texts, names.TEXT, from_pandas=True)
 
 
 def codes(column: pa.DictionaryArray, of_name: np.ndarray) -> np.ndarray:
@@ -103,9 +101,22 @@ def followed(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.append(values, np.array(NONE, values.dtype))[rows]
 
 
-def places_in(known: pa.Array, texts: Texts) -> np.ndarray:
-    column = coded(texts)
-    return codes(column, pc.index_in(column.dictionary, known).fill_null(NONE).to_numpy())
+class NameList:
+    """Distinct names, hashed once, since each piece of each table is looked up in them."""
+
+    def __init__(self, texts: pa.Array) -> None:
+        self.texts, self._hashes = texts, names.hashes(texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def find(self, texts: Texts) -> np.ndarray:
+        """The place of each, or NONE."""
+        column = names.contiguous(_as_arrow(texts))
+        if isinstance(column, pa.DictionaryArray):
+            return codes(column, self.find(column.dictionary))
+        places = find_hashes(self._hashes, names.hashes(column.cast(names.TEXT)))
+        return np.where(names.flags(column.is_null()), NONE, places)
 
 
 def places_among(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -7,32 +7,33 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factorscore.display.report.data import columns
-from factorscore.display.report.data.columns import NONE, Column, Table, Texts
+from factorscore.display.report.data.columns import NONE, Column, NameList, Table, Texts
 from factorscore.io import names
 from factorscore.kernels import ascending
 
 
-def _in_order(lists: Sequence[Texts]) -> pa.Array:
+def _in_order(lists: Sequence[Texts]) -> NameList:
     """The distinct names of several lists."""
     used = []
     for texts in lists:
         column = columns.coded(texts)
         used.append(column.dictionary.take(pc.unique(column.indices).drop_null()))
-    distinct = pc.unique(pa.chunked_array(used, names.TEXT))
-    return distinct.take(names.name_order(distinct))
+    _, distinct = names.number(used)
+    return NameList(distinct.take(names.name_order(distinct)))
 
 
 class Programs:
     """In name order."""
 
     def __init__(self, lists: Sequence[Texts]) -> None:
-        self.names = _in_order(lists)
+        self._names = _in_order(lists)
+        self.names = self._names.texts
 
     def __len__(self) -> int:
         return len(self.names)
 
     def find(self, texts: Texts) -> np.ndarray:
-        return columns.places_in(self.names, texts)
+        return self._names.find(texts)
 
     def aligned(self, table: pa.Table) -> pa.Table:
         """A table that has a row for each `program`, in this order."""
@@ -43,7 +44,7 @@ class Programs:
         return Column(self.find(texts), table="programs")
 
     def table(self) -> Table:
-        return {"name": columns.worded(np.arange(len(self)), self.names)}
+        return {"name": Column(np.arange(len(self)), self.names)}
 
 
 class Paragraphs:
@@ -65,13 +66,13 @@ class Paragraphs:
 
     def table(self) -> Table:
         return {
-            "name": columns.worded(self._name, self._names),
+            "name": Column(self._name, self._names.texts),
             "program": Column(self.program, table="programs"),
         }
 
     def _keys_of(self, part: pa.Table) -> np.ndarray:
         program = self._programs.find(part["program"]).astype(np.int64)
-        return program * len(self._names) + columns.places_in(self._names, part["paragraph"])
+        return program * len(self._names) + self._names.find(part["paragraph"])
 
 
 class Fields:
@@ -92,13 +93,13 @@ class Fields:
 
     @property
     def names(self) -> pa.Array:
-        return self._names.take(self._name)
+        return self._names.texts.take(self._name)
 
     def find(self, part: pa.Table) -> np.ndarray:
         return columns.followed(self._row_of_key, self._keys_of(part).clip(NONE))
 
     def find_classes(self, texts: Texts) -> np.ndarray:
-        return columns.followed(self._row_of_key[::2], columns.places_in(self._names, texts))
+        return columns.followed(self._row_of_key[::2], self._names.find(texts))
 
     def spread(self, part: pa.Table, values: np.ndarray) -> np.ndarray:
         """For each field, the value of its row in a part."""
@@ -108,10 +109,10 @@ class Fields:
 
     def table(self) -> Table:
         return {
-            "name": columns.worded(self._name, self._names),
+            "name": Column(self._name, self._names.texts),
             "kind": Column(self._is_plain, ["class", "field"]),
         }
 
     def _keys_of(self, part: pa.Table) -> np.ndarray:
         is_plain = ~names.flags(names.contiguous(part["is_class"]))
-        return 2 * columns.places_in(self._names, part["field"]) + is_plain
+        return 2 * self._names.find(part["field"]) + is_plain

@@ -3,13 +3,17 @@
 import base64
 import json
 import zlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from factorscore.display.report.data.columns import Table, Tables
+from factorscore.display.text import printable
 
 EFFORT = 4  # of zlib's 9: more takes twice the time, for a tenth off the size
+WORDS_AT_ONCE = 20_000
 
 
 class Packed(NamedTuple):
@@ -22,21 +26,39 @@ def pack(tables: Tables) -> Packed:
     schema, blobs = {}, {}
     for name, table in tables.items():
         schema[name], content = _table(table)
-        blobs[name] = base64.b64encode(zlib.compress(content, EFFORT)).decode()
+        blobs[name] = base64.b64encode(content).decode()
     return Packed(schema, blobs)
 
 
 def _table(table: Table) -> tuple[dict[str, Any], bytes]:
-    """The columns' bytes end to end, then all their words as JSON."""
-    columns, pieces, rows = [], [], 0
+    """The columns' bytes end to end, then all their words as JSON, compressed."""
+    columns, pieces, rows, compressor = [], [], 0, zlib.compressobj(EFFORT)
     for name, column in table.items():
         planes = _byte_planes(column.values)
         columns.append({"name": name, "bytes": len(planes), "table": column.table})
-        pieces.append(planes.tobytes())
+        pieces.append(compressor.compress(planes.tobytes()))
         rows = len(column.values)
-    words = {name: column.words for name, column in table.items() if column.words is not None}
-    pieces.append(json.dumps(words, ensure_ascii=False, separators=(",", ":")).encode())
-    return {"rows": rows, "columns": columns}, b"".join(pieces)
+    pieces += (compressor.compress(text.encode()) for text in _words_as_json(table))
+    return {"rows": rows, "columns": columns}, b"".join([*pieces, compressor.flush()])
+
+
+def _words_as_json(table: Table) -> Iterator[str]:
+    """In pieces, since a million names would take 100 MB as Python's strings."""
+    worded = [(name, column.words) for name, column in table.items() if column.words is not None]
+    yield "{"
+    for place, (name, words) in enumerate(worded):
+        yield f'{"," if place else ""}"{name}":['
+        for first in range(0, len(words), WORDS_AT_ONCE):
+            yield ("," if first else "") + _items(words[first : first + WORDS_AT_ONCE])
+        yield "]"
+    yield "}"
+
+
+def _items(words: list[str] | pa.Array) -> str:
+    texts = words if isinstance(words, list) else words.to_numpy(zero_copy_only=False).tolist()
+    if not all(map(str.isprintable, texts)):
+        texts = [printable(text) for text in texts]
+    return json.dumps(texts, ensure_ascii=False, separators=(",", ":"))[1:-1]
 
 
 def _byte_planes(values: np.ndarray) -> np.ndarray:
