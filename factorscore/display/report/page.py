@@ -32,6 +32,7 @@ from factorscore.monitoring.comparison import Comparison
 from factorscore.monitoring.watch import Card
 from factorscore.results.result import Result
 from factorscore.results.tables import whole_table
+from factorscore.runtime.memory import give_back_freed_memory
 from factorscore.scores.base import Section
 from factorscore.scores.measures.outliers import FIELDS_NAMED
 from factorscore.scores.registry import SCORES
@@ -62,6 +63,7 @@ def render_report(
     """`card` is the stored scorecard. A sweep of other input is left out."""
     found, factors = Findings.of(result), listed_factors(result)
     catalogue = Catalogue.of(result, card, found, factors)
+    give_back_freed_memory()
     is_own_sweep = sweep is not None and sweep["fingerprint"] == result.fingerprint
     environment = _environment()
     environment.globals |= _words(result, card, found, factors) | _embedded(catalogue)

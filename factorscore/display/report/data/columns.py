@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from factorscore.io import names
-from factorscore.kernels.hashing import find_hashes
 
 NONE = -1  # in any column: there is no value
 ACCESS = ["read", "write", "store"]  # weakest first
+STRINGS_AT_ONCE = 20_000  # a million names would take 100 MB as Python's strings
 
 Texts: TypeAlias = pa.Array | pa.ChunkedArray | pd.Series | Sequence[str | None]
 
@@ -76,8 +76,7 @@ def coded(texts: Texts) -> pa.DictionaryArray:
     """Texts of any kind as one coded array, with each name in its dictionary once."""
     texts = _as_arrow(texts)
     if not pa.types.is_dictionary(texts.type):
-        plain = names.contiguous(texts.cast(names.TEXT))
-        return pc.dictionary_encode(plain) if plain.null_count else names.encode(plain)
+        return names.contiguous(pc.dictionary_encode(texts.cast(names.TEXT)))
     column = names.contiguous(texts).cast(names.CODED)
     distinct = pc.unique(column.dictionary).drop_null()
     if len(distinct) == len(column.dictionary):
@@ -105,7 +104,7 @@ class NameList:
     """Distinct names, hashed once, since each piece of each table is looked up in them."""
 
     def __init__(self, texts: pa.Array) -> None:
-        self.texts, self._hashes = texts, names.hashes(texts)
+        self.texts, self._hashes = texts, pd.Index(_hashes(texts))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -115,8 +114,17 @@ class NameList:
         column = names.contiguous(_as_arrow(texts))
         if isinstance(column, pa.DictionaryArray):
             return codes(column, self.find(column.dictionary))
-        places = find_hashes(self._hashes, names.hashes(column.cast(names.TEXT)))
-        return np.where(names.flags(column.is_null()), NONE, places)
+        places = self._hashes.get_indexer(_hashes(column.cast(names.TEXT).fill_null("")))
+        return np.where(names.flags(column.is_null()), NONE, places).astype(np.int32)
+
+
+def _hashes(texts: pa.Array) -> np.ndarray:
+    """Not by our own kernel, since to load any takes a cluster's client 50 MB."""
+    hashes = np.empty(len(texts), np.uint64)
+    for first in range(0, len(texts), STRINGS_AT_ONCE):
+        some = texts.slice(first, STRINGS_AT_ONCE).to_numpy(zero_copy_only=False)
+        hashes[first : first + len(some)] = pd.util.hash_array(some, categorize=False)
+    return hashes
 
 
 def places_among(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:

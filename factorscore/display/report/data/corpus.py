@@ -16,8 +16,9 @@ from factorscore.io import names
 from factorscore.kernels.rows import row_of_each
 from factorscore.results.result import Result
 from factorscore.results.tables import whole_table
+from factorscore.runtime.memory import give_back_freed_memory
 
-MEMBERS_AT_ONCE = 250_000  # splitting their names takes several times their size
+MEMBERS_AT_ONCE = 100_000  # splitting their names takes several times their size
 NOT_STORED = "The release that stored this result kept no single uses. Score it again for them."
 
 
@@ -65,6 +66,8 @@ def _without_names(result: Result, programs: Programs, left_out: limits.LeftOut)
 def _of_uses(result: Result, programs: Programs, left_out: limits.LeftOut) -> tuple[Names, Tables]:
     listed = whole_table(result.tables, "columns", "result")
     fields, is_whole = Fields([listed]), limits.holds_uses(result)
+    spellings = _spellings(result, programs, fields, left_out)
+    give_back_freed_memory()
     parts = [_read_uses(part, fields, is_whole) for part in result.tables["uses"]()]
     paragraphs = Paragraphs(programs, [part.paragraphs for part in parts])
     of_run = np.concatenate([paragraphs.find(part.paragraphs) for part in parts])
@@ -73,7 +76,7 @@ def _of_uses(result: Result, programs: Programs, left_out: limits.LeftOut) -> tu
     tables = {
         "paragraphs": paragraphs.table() | {"fields": Column(np.bincount(of_run, lengths))},
         "fields": fields.table(),
-        "spellings": _spellings(result, known, left_out),
+        "spellings": spellings,
     }
     tables["fields"]["paragraphs"] = Column(fields.spread(listed, listed["occurrences"].to_numpy()))
     if not is_whole:
@@ -84,6 +87,7 @@ def _of_uses(result: Result, programs: Programs, left_out: limits.LeftOut) -> tu
     paragraph = np.repeat(of_run, lengths)
     del parts
     tables["uses"] = _uses(known, paragraph, field, access)
+    del paragraph, field, access
     tables["program_fields"] = _program_fields(known, tables["uses"])
     by_field = tables["program_fields"]["field"].values
     tables["fields"]["programs"] = columns.tally(by_field, len(fields))
@@ -133,10 +137,12 @@ def _program_fields(known: Names, uses: Table) -> Table:
     }
 
 
-def _spellings(result: Result, known: Names, left_out: limits.LeftOut) -> Table:
+def _spellings(
+    result: Result, programs: Programs, fields: Fields, left_out: limits.LeftOut
+) -> Table:
     """Each name that a field goes by: its own, and for a class, each of its members'."""
-    own = _split(known.fields.names, np.arange(len(known.fields), dtype=np.int32), known.programs)
-    members = limits.gathered(_members(result, known, own.slice(0, 0)))
+    own = _split(fields.names, np.arange(len(fields), dtype=np.int32), programs)
+    members = limits.gathered(_members(result, programs, fields, own.slice(0, 0)))
     if members is None:
         left_out["spellings"] = limits.too_many_rows("The members of classes")
         members = own.slice(0, 0)
@@ -151,15 +157,17 @@ def _spellings(result: Result, known: Names, left_out: limits.LeftOut) -> Table:
     return columns.taken(table, np.argsort(key))
 
 
-def _members(result: Result, known: Names, empty: pa.Table) -> Iterator[pa.Table]:
+def _members(
+    result: Result, programs: Programs, fields: Fields, empty: pa.Table
+) -> Iterator[pa.Table]:
     """Of the classes that some paragraph uses."""
     yield empty
     for part in result.tables.get("class_members", list)():
         for first in range(0, len(part), MEMBERS_AT_ONCE):
             some = part.slice(first, MEMBERS_AT_ONCE)
-            field = known.fields.find_classes(some["class"])
+            field = fields.find_classes(some["class"])
             members = names.contiguous(some["field"].filter(field != NONE)).cast(names.TEXT)
-            yield _split(members, field[field != NONE], known.programs)
+            yield _split(members, field[field != NONE], programs)
 
 
 def _split(texts: pa.Array, field: np.ndarray, programs: Programs) -> pa.Table:
@@ -196,5 +204,5 @@ def _of_loadings(result: Result, left_out: limits.LeftOut) -> tuple[Names, Table
         "programs": programs.table(),
         "paragraphs": known.paragraphs.table(),
         "fields": fields.table(),
-        "spellings": _spellings(result, known, left_out),
+        "spellings": _spellings(result, programs, fields, left_out),
     }

@@ -18,7 +18,7 @@ def _in_order(lists: Sequence[Texts]) -> NameList:
     for texts in lists:
         column = columns.coded(texts)
         used.append(column.dictionary.take(pc.unique(column.indices).drop_null()))
-    _, distinct = names.number(used)
+    distinct = pc.unique(pa.chunked_array(used, names.TEXT))
     return NameList(distinct.take(names.name_order(distinct)))
 
 

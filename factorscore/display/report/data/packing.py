@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from factorscore.display.report.data.columns import Table, Tables
+from factorscore.display.report.data.columns import STRINGS_AT_ONCE, Table, Tables
 from factorscore.display.text import printable
 
 EFFORT = 4  # of zlib's 9: more takes twice the time, for a tenth off the size
-WORDS_AT_ONCE = 20_000
 
 
 class Packed(NamedTuple):
@@ -43,13 +42,12 @@ def _table(table: Table) -> tuple[dict[str, Any], bytes]:
 
 
 def _words_as_json(table: Table) -> Iterator[str]:
-    """In pieces, since a million names would take 100 MB as Python's strings."""
     worded = [(name, column.words) for name, column in table.items() if column.words is not None]
     yield "{"
     for place, (name, words) in enumerate(worded):
         yield f'{"," if place else ""}"{name}":['
-        for first in range(0, len(words), WORDS_AT_ONCE):
-            yield ("," if first else "") + _items(words[first : first + WORDS_AT_ONCE])
+        for first in range(0, len(words), STRINGS_AT_ONCE):
+            yield ("," if first else "") + _items(words[first : first + STRINGS_AT_ONCE])
         yield "]"
     yield "}"
 
@@ -66,7 +64,10 @@ def _byte_planes(values: np.ndarray) -> np.ndarray:
 
     Most steps are small, so this compresses to a few bits a row. The sign is the lowest bit.
     """
-    steps: np.ndarray = np.diff(values.astype(np.int32), prepend=np.int32(0))
-    unsigned = ((steps << 1) ^ (steps >> 31)).astype("<u4")
+    steps = values.astype("<i4")
+    np.subtract(values[1:], values[:-1], out=steps[1:], dtype=np.int32, casting="unsafe")
+    is_negative = steps < 0
+    steps <<= 1
+    unsigned = np.invert(steps, out=steps, where=is_negative).view("<u4")
     width = (int(unsigned.max(initial=0)).bit_length() + 7) // 8
     return unsigned.view(np.uint8).reshape(-1, 4).T[:width]
