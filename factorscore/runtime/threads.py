@@ -1,11 +1,10 @@
-"""Running on threads, under Dask's local scheduler, which opens no socket."""
+"""Running on Dask's threaded scheduler, which opens no socket."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import dask
-from dask.local import get_async
+import dask.threaded
 from dask.system import CPU_COUNT
 from dask.task_spec import DataNode
 
@@ -40,12 +39,9 @@ class Threads(Runtime):
         memory: int | None = None,
     ) -> None:
         super().__init__(progress)
-        limit = threads or dask.config.get("num_workers", None)
-        self._threads = limit or CPU_COUNT
+        self._threads = threads or dask.config.get("num_workers", None) or CPU_COUNT
         self._memory = memory or memory_limit()
-        # No one graph takes the spare thread. With it, the caller's many short graphs need not
-        # each wait for a task of the refits.
-        self._pool = _Pool(limit or CPU_COUNT + 1)
+        self._pool = _Pool(self._threads)
 
     def slots(self) -> int:
         return self._threads
@@ -63,7 +59,7 @@ class Threads(Runtime):
         graph |= collection_tasks(needed)
         keys = [node.key for node in nodes]
         # Other graphs run beside this one, and Dask's global callbacks are not thread-safe.
-        return list(get_async(self._pool.submit, self._threads, graph, keys, callbacks=()))
+        return list(dask.threaded.get(graph, keys, pool=self._pool, callbacks=()))
 
     def _values(self, held: list[Any]) -> list[Any]:
         return held
