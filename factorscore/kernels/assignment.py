@@ -73,7 +73,7 @@ def _find_path(
     row, so_far = first_row, 0.0
     while True:
         for p in range(A.indptr[row], A.indptr[row + 1]):
-            column = np.int64(A.indices[p])
+            column = A.indices[p]
             distance, visit = so_far + matching.price[column] - A.data[p], search.visit[column]
             is_nearer = visit < reached or (visit == reached and distance < search.distance[column])
             if distance < length and is_nearer:
